@@ -1,0 +1,126 @@
+"""One agent, as data. It does nothing by itself: an `Agency` runs it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from langchain_core.language_models import BaseChatModel
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    ValidationError,
+    field_validator,
+)
+
+from studio.errors import ConfigError, did_you_mean
+from studio.text import printable, slug, storable
+
+DEFAULT_MODEL = "openai:gpt-5.4-mini"
+
+
+class SendMessage(BaseModel):
+    """Send a message to another agent and wait for its answer. It remembers your earlier messages."""
+
+    # Subclass this to add fields: each is offered to the sender's model and delivered with the message.
+    recipient_agent: str
+    message: str = Field(
+        pattern=r"\S", description="What you need. The recipient sees nothing else of yours."
+    )
+    additional_instructions: str | None = Field(None, description="How to go about it, for this message.")
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """A list of one may be written bare."""
+    return () if value is None else tuple(value) if isinstance(value, list | tuple | set) else (value,)
+
+
+Links = Annotated[tuple[Any, ...], BeforeValidator(as_tuple)]  # of agents, tools or their names
+
+
+class Agent(BaseModel):
+    """A prompt, a model, and whom it may call. The arguments are the keys of an agent's YAML file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", arbitrary_types_allowed=True)
+
+    name: str = Field(pattern=r"\S")
+    system_prompt: str = Field(pattern=r"\S", repr=False)
+    description: str = ""
+    model: str | InstanceOf[BaseChatModel] = Field(DEFAULT_MODEL, repr=False)
+    temperature: float | None = Field(None, ge=0, le=2)
+    base_url: str | None = Field(None, pattern=r"^https?://\S+$", repr=False)
+    api_key_env: str | None = Field(None, pattern=r"^[A-Za-z_][A-Za-z0-9_]*$", repr=False)
+    config: dict[str, Any] = Field({}, repr=False)
+    delegates_to: Links = Field((), repr=False)
+    talks_to: Links = Field((), repr=False)
+    entry: bool = Field(False, repr=False)
+    memory: bool = Field(False, repr=False)
+    max_history: int | None = Field(None, ge=0, repr=False)
+    tools: Links = Field((), repr=False)
+    output_type: type[BaseModel] | None = Field(None, repr=False)
+    needs_approval: Links = Field((), repr=False)
+    references: bool = Field(False, repr=False)
+    send_message: type[SendMessage] | None = Field(None, repr=False)
+    folder: Path | None = Field(None, repr=False)  # where its YAML file is; not a YAML key
+
+    def __init__(self, name: str | None = None, instructions: str | None = None, **keys: Any) -> None:
+        if instructions is not None and keys.setdefault("system_prompt", instructions) != instructions:
+            raise ConfigError("give system_prompt or instructions, not both.", agent=name, key="instructions")
+        try:
+            super().__init__(name=name, **keys)
+        except ValidationError as error:
+            raise explain(error, name) from None
+
+    @field_validator("name", "system_prompt", "description", mode="before")
+    @classmethod
+    def _text_can_be_stored(cls, value: Any) -> Any:
+        return storable(value)
+
+    @field_validator("name")
+    @classmethod
+    def _name_is_one_line(cls, name: str) -> str:
+        if printable(name) != name or len(name.strip().splitlines()) != 1:
+            raise ValueError("write it on one line, with no control characters")
+        return name.strip()
+
+    @field_validator("output_type", mode="before")
+    @classmethod
+    def _str_is_plain_text(cls, value: Any) -> Any:
+        return None if value is str else value
+
+    @property
+    def tool_name(self) -> str:
+        """The tool through which other agents delegate to this one."""
+        return f"call_{slug(self.name)}_agent"
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some keys changed: `writer.but(temperature=0.9)`."""
+        kept = {key: value for key, value in self if key != "system_prompt" or "instructions" not in changes}
+        return type(self)(**{**kept, **changes})
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+HINTS = {
+    "name": "write a name on one line",
+    "system_prompt": "write the agent's instructions as text",
+    "model": f"write a name such as {DEFAULT_MODEL}, or in Python give a LangChain chat model",
+    "base_url": "write an address such as http://localhost:11434/v1",
+    "api_key_env": "write the name of the variable that holds the key, not the key",
+    "output_type": "give a Pydantic model",
+    "send_message": "give a subclass of studio.SendMessage",
+}
+
+
+def explain(error: ValidationError, name: str | None) -> ConfigError:
+    """Pydantic's report as one sentence. It never quotes the value, which could be a key."""
+    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+    key = str(problem["loc"][0])
+    if problem["type"] == "extra_forbidden":
+        message = f"unknown key {key!r}. {did_you_mean(key, Agent.model_fields.keys() - {'folder'})}"
+    else:
+        state = "missing" if problem["type"] == "missing" else "not valid"
+        message = f"{key} is {state}: {HINTS.get(key) or problem['msg'].lower()}."
+    return ConfigError(message, agent=name, key=key)

@@ -1,0 +1,49 @@
+"""What can go wrong. Each message names the cause and the fix, and each class its exit code."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class StudioError(Exception):
+    """The base of every error that studio raises on purpose."""
+
+    exit_code = 1
+    thread_id: str | None = None  # set when a stored run stopped, and can be resumed
+
+    def _render_traceback_(self) -> list[str]:
+        """In a notebook, show the sentence and not our stack."""
+        return [f"{type(self).__name__}: {self}"]
+
+
+class UsageError(StudioError, ValueError):
+    """The request cannot be carried out as it stands. Nothing was changed."""
+
+    exit_code = 2
+
+
+class ConfigError(UsageError):
+    """A team or a setting is wrong. `agent` and `key` let the YAML reader add the file and line."""
+
+    def __init__(self, message: str, *, agent: str | None = None, key: str | None = None) -> None:
+        super().__init__(message)
+        self.agent, self.key = agent, key
+
+
+class UnknownThread(UsageError):
+    """No stored run has this id."""
+
+
+class RunFailed(StudioError):
+    """A model failed or a limit was reached. What was stored is kept, and `resume` goes on from it."""
+
+
+class DatabaseError(StudioError):
+    """Postgres cannot be found, started or reached."""
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """The end of an error about an unknown name: the nearest choice, or else all of them."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from: {', '.join(by_folded.values()) or '(none)'}."

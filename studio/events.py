@@ -1,0 +1,108 @@
+"""What `Agency.stream` yields, from every depth of a run."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from studio.usage import ModelCall
+
+if TYPE_CHECKING:
+    from studio.run import Run
+
+
+@dataclass(frozen=True)
+class Event:
+    """Each event names its agent and thread. A stateless agent has no thread, and names its caller's."""
+
+    type: ClassVar[str]
+    agent: str
+    thread_id: str
+    task_id: str  # the task being worked on: the id of the call that gave it, or of the user's message
+
+
+@dataclass(frozen=True)
+class Waiting(Event):
+    """Another writer holds the run. This one starts when that one is done."""
+
+    type = "waiting"
+
+
+@dataclass(frozen=True)
+class Started(Event):
+    """An agent took up a task, or took it up again. The entry's comes first, once the message is stored."""
+
+    type = "started"
+    task: str
+    parent_task_id: str | None  # None for the entry
+    stateless: bool
+
+
+@dataclass(frozen=True)
+class Tokens(Event):
+    """The next piece of what the agent's model is writing."""
+
+    type = "tokens"
+    text: str
+
+
+@dataclass(frozen=True)
+class Retry(Event):
+    """A request failed and will be sent again. Discard the tokens that it had streamed."""
+
+    type = "retry"
+    reason: str
+
+
+@dataclass(frozen=True)
+class Usage(Event):
+    """A model call was answered."""
+
+    type = "usage"
+    call: ModelCall
+
+
+@dataclass(frozen=True)
+class ToolCall(Event):
+    """The agent calls a tool or another agent. That agent's events have `call_id` as their `task_id`."""
+
+    type = "tool_call"
+    call_id: str
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolResult(Event):
+    """A call came back to the agent."""
+
+    type = "tool_result"
+    call_id: str
+    tool: str
+    text: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Report(Event):
+    """The agent answered its task. If `failed`, the text says why there is no report."""
+
+    type = "report"
+    text: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class Paused(Event):
+    """A call waits for a person. `Run.waiting` holds these too."""
+
+    type = "paused"
+    call_id: str
+    tool: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Finished(Event):
+    """The last event: the run is done or paused. A failed run raises instead."""
+
+    type = "finished"
+    run: "Run"

@@ -1,0 +1,1 @@
+"""Chat models: the real client, the understudy and the scripted model."""

@@ -1,0 +1,47 @@
+"""Text from people and models, made fit to store, to print and to use as a name."""
+
+import hashlib
+import re
+import unicodedata
+from typing import Any
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def storable(value: Any) -> Any:
+    """Replace lone surrogates, which UTF-8 cannot carry, anywhere in a JSON-like value."""
+    if isinstance(value, str):
+        if value.isascii() or not SURROGATE.search(value):
+            return value
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, list):
+        return [storable(item) for item in value]
+    if isinstance(value, dict):
+        return {storable(key): storable(item) for key, item in value.items()}
+    return value
+
+
+def printable(text: str) -> str:
+    r"""Spell out control characters, so that an escape shows as `\x1b` and does nothing."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def first_words(text: str, width: int = 60) -> str:
+    """The start of a text, on one printable line."""
+    line = printable(" ".join(text[: width * 20].split()))
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def digest(text: str) -> str:
+    """Eight hex digits that depend on the text alone."""
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+
+
+def slug(name: str) -> str:
+    """A name in the letters that tool names and thread ids allow: `Réalisateur` gives `realisateur`."""
+    letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    plain = re.sub(r"[^a-z0-9_-]+", "_", letters.lower()).strip("_")
+    if plain and len(plain) <= 50 and all(c.isascii() for c in letters if c.isalnum()):
+        return plain
+    return f"{plain[:40]}_{digest(name)}".lstrip("_")

@@ -1,0 +1,1 @@
+"""A run rebuilt from stored state, and the ways to draw it. Views only read."""
