@@ -1,0 +1,215 @@
+"""A reply as an OpenAI-compatible server would send it, and an HTTP transport that sends it."""
+
+import asyncio
+import json
+import secrets
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import httpx2
+
+from studio.errors import UsageError
+
+Json = dict[str, Any]
+FOR_EVER = 1e8  # seconds
+PIECES = 12  # a streamed text comes in at most this many chunks
+
+
+@dataclass(frozen=True)
+class Call:
+    """One tool call. A string of `arguments` is sent as it is, broken or not; `id=None` sends no id."""
+
+    name: str
+    arguments: Json | str | None = field(default_factory=dict)
+    id: str | None = ""  # blank: a new one each time it is sent
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What a model says. `finish_reason` is `tool_calls` or `stop` unless given."""
+
+    text: str = ""
+    calls: Sequence[Call] = ()
+    finish_reason: str | None = None
+    refusal: str | None = None
+    model: str | None = None  # by default, the one that was asked for
+
+
+@dataclass(frozen=True)
+class Fault:
+    """What a provider does instead of replying: an HTTP status, or one of four ways to lose a request.
+
+    `reset` drops the connection and `hang` never answers. `stall` goes silent in mid-answer, and `cut`
+    ends there with no finish signal.
+    """
+
+    kind: int | Literal["reset", "hang", "stall", "cut"]
+    message: str = "A scripted fault."
+    type: str | None = None
+    code: str | None = None
+    body: Json | str | None = None  # sent in place of the usual error object
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("reset", "hang", "stall", "cut", *range(200, 600)):
+            raise UsageError(f"{self.kind!r} is no fault. Give an HTTP status, reset, hang, stall or cut.")
+
+
+@dataclass(frozen=True)
+class Response:
+    """The bytes of an answer, and what the connection does after them."""
+
+    status: int
+    headers: Mapping[str, str]
+    chunks: Sequence[bytes]
+    then: Literal["end", "reset", "hang"] = "end"
+
+
+def text_of(message: Json) -> str:
+    """The text of a message in a request, whose content may be a list of blocks."""
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
+
+
+def tokens(message: Json) -> int:
+    """An estimate: four characters a token. It counts length alone, so a random id cannot change it."""
+    calls = [call["function"] for call in message.get("tool_calls") or ()]
+    size = len(text_of(message)) + sum(len(call["name"] + (call["arguments"] or "")) for call in calls)
+    return 3 + size // 4
+
+
+def completion(reply: Reply, request: Json) -> Json:
+    """The chat completion that carries a reply."""
+    message: Json = {"role": "assistant", "content": reply.text or None, "refusal": reply.refusal}
+    for call in reply.calls:
+        raw = call.arguments
+        arguments = raw if raw is None or isinstance(raw, str) else json.dumps(raw, ensure_ascii=False)
+        call_id = f"call_{secrets.token_hex(6)}" if call.id == "" else call.id
+        message.setdefault("tool_calls", []).append(
+            {"id": call_id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+        )
+    read = sum(map(tokens, request.get("messages", ()))) + len(json.dumps(request.get("tools", ""))) // 4
+    written = tokens(message)
+    finish_reason = reply.finish_reason or ("tool_calls" if reply.calls else "stop")
+    return {
+        "id": f"chatcmpl-{secrets.token_hex(12)}",
+        "object": "chat.completion",
+        "created": int(time.time()),
+        "model": reply.model or request.get("model"),
+        "choices": [{"index": 0, "message": message, "finish_reason": finish_reason}],
+        "usage": {
+            "prompt_tokens": read,
+            "completion_tokens": written,
+            "total_tokens": read + written,
+            "prompt_tokens_details": {"cached_tokens": 0},
+        },
+    }
+
+
+def pieces(text: str | None) -> list[str]:
+    text = text or ""
+    size = max(8, len(text) // PIECES + 1)
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+def events(whole: Json, with_usage: bool) -> list[bytes]:
+    """A chat completion as server-sent events."""
+    message, finish_reason = (whole["choices"][0][key] for key in ("message", "finish_reason"))
+    deltas: list[Json] = [{"role": "assistant", "content": ""}]
+    deltas += [{key: piece} for key in ("content", "refusal") for piece in pieces(message[key])]
+    for index, call in enumerate(message.get("tool_calls", ())):
+        parts = [{**call, "function": {**call["function"], "arguments": ""}}]
+        parts += [{"function": {"arguments": piece}} for piece in pieces(call["function"]["arguments"])]
+        deltas += [{"tool_calls": [{"index": index, **part}]} for part in parts]
+    bodies: list[Json] = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
+    bodies.append({"choices": [{"index": 0, "delta": {}, "finish_reason": finish_reason}]})
+    if with_usage:
+        bodies.append({"choices": [], "usage": whole["usage"]})
+    head = {**whole, "object": "chat.completion.chunk", "usage": None}
+    return [f"data: {json.dumps(head | body)}\n\n".encode() for body in bodies] + [b"data: [DONE]\n\n"]
+
+
+def render(reply: Reply | Fault, request: Json) -> Response:
+    """The response that a reply or a fault makes to this request, streamed if it asks for that."""
+    if isinstance(reply, Reply):
+        whole = completion(reply, request)
+        if not request.get("stream"):
+            return Response(200, {"content-type": "application/json"}, [json.dumps(whole).encode()])
+        with_usage = (request.get("stream_options") or {}).get("include_usage", False)
+        return Response(200, {"content-type": "text/event-stream"}, events(whole, with_usage))
+    if isinstance(reply.kind, int):
+        error = {"error": {"message": reply.message, "type": reply.type, "code": reply.code}}
+        body = error if reply.body is None else reply.body
+        kind, text = ("text/html", body) if isinstance(body, str) else ("application/json", json.dumps(body))
+        headers = {"content-type": kind} | {name.lower(): str(value) for name, value in reply.headers.items()}
+        return Response(reply.kind, headers, [text.encode()])
+    if reply.kind == "reset" or reply.kind == "hang":
+        return Response(200, {}, [], reply.kind)
+    full = render(Reply(reply.message), request)
+    streamed = bool(request.get("stream"))
+    start = full.chunks[:2] if streamed else [full.chunks[0][:40]]
+    return Response(
+        200, full.headers, start, "hang" if reply.kind == "stall" else "end" if streamed else "reset"
+    )
+
+
+class Body(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    """A response's chunks, spread over `delay` seconds, and failing as a socket would."""
+
+    def __init__(self, response: Response, delay: float, timeout: float | None) -> None:
+        self.steps: list[tuple[float, bytes | Exception]] = [
+            (delay / len(response.chunks), chunk) for chunk in response.chunks
+        ]
+        timeout = timeout or FOR_EVER
+        if response.then == "reset":
+            self.steps.append((0, httpx2.ReadError("Connection reset by peer")))
+        elif response.then == "hang":
+            self.steps.append((timeout, httpx2.ReadTimeout("The read timed out")))
+
+    def __iter__(self) -> Iterator[bytes]:
+        for pause, step in self.steps:
+            time.sleep(pause)
+            if isinstance(step, Exception):
+                raise step
+            yield step
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for pause, step in self.steps:
+            await asyncio.sleep(pause)
+            if isinstance(step, Exception):
+                raise step
+            yield step
+
+
+class Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
+    """Stands where the network would be. It holds no connection, so any thread or event loop may use it."""
+
+    def reply(self, request: Json) -> Reply | Fault:
+        raise NotImplementedError
+
+    async def areply(self, request: Json) -> Reply | Fault:
+        return self.reply(request)
+
+    def delay(self) -> float:
+        """Seconds that an answer takes."""
+        return 0
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        asked = json.loads(request.read())
+        response = self.respond(render(self.reply(asked), asked), request)
+        if "content-type" not in response.headers:  # nothing was sent, so the request itself fails
+            response.read()
+        return response
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        asked = json.loads(await request.aread())
+        response = self.respond(render(await self.areply(asked), asked), request)
+        if "content-type" not in response.headers:
+            await response.aread()
+        return response
+
+    def respond(self, response: Response, request: httpx2.Request) -> httpx2.Response:
+        body = Body(response, self.delay(), request.extensions.get("timeout", {}).get("read"))
+        return httpx2.Response(response.status, headers=response.headers, stream=body)
