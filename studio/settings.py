@@ -1,13 +1,22 @@
 """Where the project is, and what the environment and `.env` say."""
 
+import io
 import math
 import os
+import re
+import threading
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
-from studio.errors import ConfigError
+from dotenv.parser import parse_stream
 
-MAX_BYTES = 1_000_000  # of a message, and of a YAML file
+from studio.errors import ConfigError
+from studio.reading import MAX_BYTES as MAX_BYTES
+from studio.reading import read_text, shown
+
+_from_file: dict[str, str] = {}  # what `refresh` put in the environment, and so may change or take back
+_refreshing = threading.Lock()
 
 
 def project_root() -> Path:
@@ -24,6 +33,50 @@ def packaged(name: str) -> Path:
 
 def refresh() -> None:
     """Bring `.env` into the environment. Called once at the start of each operation."""
+    with _refreshing:
+        path = env_file()
+        values = parse_env(read_text(path), shown(path)) if path else {}
+        for name, value in list(_from_file.items()):
+            if os.environ.get(name) != value:  # the program has changed it since
+                del _from_file[name]
+            elif name not in values:
+                del _from_file[name], os.environ[name]
+        for name, value in values.items():
+            if get(name) is None or _from_file.get(name, value) != value:
+                os.environ[name] = _from_file[name] = value
+        # The OpenAI SDK reads these by itself, and would take a blank for a key or an address.
+        for name in [name for name in os.environ if name.startswith("OPENAI_") and get(name) is None]:
+            del os.environ[name]
+
+
+def env_file() -> Path | None:
+    """`STUDIO_ENV_FILE`, else the root's `.env` if there is one. A folder of that name is a virtualenv."""
+    if (named := get("STUDIO_ENV_FILE")) and named != _from_file.get("STUDIO_ENV_FILE"):
+        if not (path := Path(named).expanduser()).exists():
+            raise ConfigError(f"STUDIO_ENV_FILE names {named}, which does not exist. Correct or unset it.")
+        return path
+    path = project_root() / ".env"
+    return path if path.exists() and not path.is_dir() else None
+
+
+@lru_cache(maxsize=1)
+def parse_env(text: str, source: str) -> dict[str, str]:
+    """The settings that are not blank. `$` is an ordinary character, as it is in passwords."""
+    values = {}
+    for name, value, original, failed in parse_stream(io.StringIO(text)):
+        if name is None and not failed:
+            continue
+        if name is None or value is None or "\0" in value or not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
+            problem = "write NAME=value, and close any quote that you open"
+        elif value.startswith(("“", "”", "‘", "’", "„")):
+            problem = "the value is in curly quotes. Use straight ones, or none"
+        else:
+            if value.strip():
+                values[name] = values[name.upper()] = value
+            continue
+        blank_lines = original.string.removesuffix(original.string.lstrip()).count("\n")
+        raise ConfigError(f"{source}:{original.line + blank_lines}: {problem}.")
+    return values
 
 
 def get(name: str) -> str | None:

@@ -1,0 +1,157 @@
+"""A folder of YAML files to a team, with errors that name the file, the line and the fix."""
+
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from studio import settings
+from studio.agency import Agency
+from studio.agent import Agent, as_tuple
+from studio.errors import ConfigError, did_you_mean
+from studio.python_file import find
+from studio.reading import read_text, shown
+from studio.text import slug
+from studio.yaml_file import YamlFile
+
+KEYS = [*(key for key in Agent.model_fields if key != "folder"), "instructions"]
+LISTS = ("delegates_to", "talks_to", "tools", "needs_approval")
+PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
+
+
+def team_location(where: str | Path | None = None) -> Path:
+    """The team's folder, or its `file.py:name`, as an absolute path."""
+    return locate(where)[0]
+
+
+def locate(where: str | Path | None) -> tuple[Path, bool]:
+    """Where the team is, and whether that is the packaged copy for want of one's own."""
+    settings.refresh()
+    named = str(where or settings.get("STUDIO_CONFIG") or "")
+    path = Path(named or "llm_config").expanduser()
+    # A notebook runs in notebooks/, so a path that is not found there is taken from the project's root.
+    root = settings.project_root()
+    for start in (Path.cwd(), root):
+        if (start / re.sub(r"(?<=\.py):\w+$", "", str(path))).exists():
+            return (start / path).resolve(), False
+    shipped = settings.packaged("llm_config").parent / path
+    if path.parts[:1] == ("llm_config",) and not (root / "llm_config").is_dir() and shipped.is_dir():
+        return shipped.resolve(), True
+    origin = "" if where or not named else " (from STUDIO_CONFIG)"
+    raise ConfigError(f"There is no team at {path}{origin}. Name a folder of YAML files, or FILE.py:NAME.")
+
+
+def load_team(where: str | Path | None = None) -> Agency:
+    """The team at `where`, else `STUDIO_CONFIG`, else the root's `llm_config/`, else the packaged one."""
+    location, is_packaged = locate(where)
+    if is_packaged:
+        print(PACKAGED_NOTICE, file=sys.stderr)
+    if location.is_dir():
+        return team_from_yaml(location)
+    if location.is_file():
+        fix = (
+            f"Add the agency's name, as in {location.name}:agency"
+            if location.suffix == ".py"
+            else "Name its folder"
+        )
+        raise ConfigError(f"{shown(location)} is a file, not a team. {fix}.")
+    agency = find(location.parent, location.name, {})
+    if not isinstance(agency, Agency):
+        raise ConfigError(f"{shown(location)} is of type {type(agency).__name__}. Name an Agency.")
+    agency.source = str(location)
+    return agency
+
+
+def team_from_yaml(folder: Path) -> Agency:
+    files: dict[str, YamlFile] = {}
+    agents: dict[str, Agent] = {}
+    modules: dict[Path, ModuleType] = {}
+    for path in agent_files(folder):
+        file = YamlFile(path, KEYS)
+        try:
+            agent = agent_from(file, modules)
+        except ConfigError as error:
+            raise placed(error, file.place(error.key, str(error))) from error.__cause__
+        if twin := files.get(slug(agent.name.casefold())):
+            message = f"the name {agent.name!r} is taken by {twin.place('name')}. Rename one of them."
+            raise placed(ConfigError(message, agent=agent.name, key="name"), file.place("name"))
+        files[slug(agent.name.casefold())], agents[agent.name] = file, agent
+    members = [with_plain_approvals(agent, set(files)) for agent in agents.values()]
+    shared = next((path for path in folder.iterdir() if path.name.lower() == "shared_instructions.md"), None)
+    instructions = read_text(shared).strip() if shared else ""
+    try:
+        return Agency(agents=members, shared_instructions=instructions, source=str(folder))
+    except ConfigError as error:
+        culprit = files.get(slug((error.agent or "").casefold()))
+        raise placed(error, culprit.place(error.key, str(error)) if culprit else shown(folder)) from None
+
+
+def agent_files(folder: Path) -> list[Path]:
+    """The folder's own YAML files, less hidden ones and what editors leave behind."""
+    try:
+        paths = sorted(
+            path
+            for path in folder.iterdir()
+            if path.suffix.lower() in (".yml", ".yaml")
+            and not path.name.startswith((".", "~", "#"))
+            and not path.is_dir()
+        )
+    except OSError as error:
+        raise ConfigError(f"{shown(folder)}: cannot be read: {error.strerror}.") from None
+    if not paths:
+        inner = [path.parent for path in sorted(folder.glob("[!.]*/*.y*ml"))]
+        fix = f"Did you mean {shown(inner[0])}?" if inner else "Add one with a system_prompt."
+        raise ConfigError(f"{shown(folder)}: no agent here, as there is no .yml or .yaml file. {fix}")
+    return paths
+
+
+def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
+    keys, folder = file.values(typed="config"), file.path.parent
+    if unknown := next((key for key in keys if key not in KEYS), None):
+        raise ConfigError(f"unknown key {unknown!r}. {did_you_mean(unknown, KEYS)}", key=unknown)
+    if isinstance(name := keys.setdefault("name", file.path.stem), str):
+        keys["name"] = without_suffix(name)
+    if isinstance(config := keys.get("config"), dict):
+        keys["config"] = {key.lower().replace("-", "_"): value for key, value in config.items()}
+    for key in LISTS:
+        keys[key] = names_in(keys.get(key), key)
+    for key in ("delegates_to", "talks_to"):
+        keys[key] = [without_suffix(name) for name in keys[key]]
+
+    def code(key: str, reference: Any) -> Any:
+        try:
+            return find(folder, reference, modules)
+        except ConfigError as error:
+            error.key = key
+            raise
+
+    keys["tools"] = [code("tools", reference) for reference in keys["tools"]]
+    for key in ("output_type", "send_message"):
+        if key in keys:
+            keys[key] = None if keys[key] == "str" else code(key, keys[key])
+    return Agent(**keys, folder=folder)
+
+
+def names_in(value: Any, key: str) -> list[str]:
+    """A list of names, which may be written without its brackets."""
+    names = value.split(",") if isinstance(value, str) else as_tuple(value)
+    if not all(isinstance(name, str) for name in names):
+        example = "tools.py:one, tools.py:other" if key == "tools" else "one, other"
+        raise ConfigError(f"write {key} as a list such as [{example}], with no space after a colon.", key=key)
+    return [name.strip() for name in names if name.strip()]
+
+
+def without_suffix(name: str) -> str:
+    return re.sub(r"(?<=.)_agent$", "", name.strip(), flags=re.IGNORECASE)
+
+
+def with_plain_approvals(agent: Agent, team: set[str]) -> Agent:
+    """`needs_approval` mixes agents and tools, and a tool's name may really end in `_agent`."""
+    names = [name.rpartition(".py:")[2] for name in agent.needs_approval]
+    plain = [short if slug((short := without_suffix(name)).casefold()) in team else name for name in names]
+    return agent.but(needs_approval=plain) if plain else agent
+
+
+def placed(error: ConfigError, place: str) -> ConfigError:
+    return ConfigError(f"{place}: {error}", agent=error.agent, key=error.key)
