@@ -1,0 +1,167 @@
+"""The set-up of every test and notebook: a throwaway Postgres, and nothing of the user's own."""
+
+import os
+import re
+import shutil
+import signal
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from dotenv import dotenv_values
+
+from studio.lab import copy_course
+from studio.storage import programs
+from studio.storage.cluster import Cluster
+from tests.postgres import empty_database, start_server
+
+ROOT = Path(__file__).parent
+USERS_OWN = re.compile(
+    r"STUDIO_(?!TEST_)|DB_|PG[A-Z]|(AZURE_)?OPENAI_|ANTHROPIC_|LANG(CHAIN|SMITH|GRAPH)_|.*_API_KEY$",
+    re.IGNORECASE,
+)
+OPT_IN = {
+    "install": "builds the package and installs it outside the checkout",
+    "real_model": "downloads a small model and serves it with llama-server",
+    "own_key": "calls a paid model with the key in your environment or .env",
+}
+SESSION = pytest.StashKey[dict]()
+
+
+def flag(marker):
+    return "--" + marker.replace("_", "-")
+
+
+def pytest_addoption(parser):
+    for marker, what in OPT_IN.items():
+        parser.addoption(flag(marker), action="store_true", help=f"also run each test that {what}")
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite runs in parallel. Chosen files run in this process, which starts sooner."""
+    return 0 if config.option.file_or_dir or config.option.usepdb else min(os.cpu_count() or 1, 4)
+
+
+def pytest_configure(config):
+    for marker, what in OPT_IN.items():
+        config.addinivalue_line("markers", f"{marker}: {what}; runs only with {flag(marker)}")
+    config.addinivalue_line("markers", "browser: drives the Chromium on PATH")
+    config.option.nbval_sanitize_with = ROOT / "tests" / "nbval.cfg"
+    if config.option.help or config.option.collectonly or config.option.markers:
+        return
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    # With xdist, the first process owns the server, and each worker has a database on it.
+    session = config.workerinput["session"] if hasattr(config, "workerinput") else open_session(config, stack)
+    config.stash[SESSION] = session
+    os.environ["STUDIO_DATABASE_URL"] = stack.enter_context(empty_database(session["server"]))
+
+
+def open_session(config, stack):
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="studio-tests-")))
+    model = users_model() if config.getoption("own_key") else {}
+    # Some tests start clusters of their own. Where Postgres has to be installed, they share one install.
+    postgres = programs.find(Cluster().home)
+    for name in filter(USERS_OWN.match, list(os.environ)):
+        del os.environ[name]
+    (folder / "empty.env").touch()
+    os.environ.update(
+        PATH=f"{os.environ['PATH']}{os.pathsep}{postgres}",
+        STUDIO_ENV_FILE=str(folder / "empty.env"),
+        STUDIO_HOME=str(folder / "home"),
+        STUDIO_UNDERSTUDY_DELAY="0",
+        IPYTHONDIR=str(folder / "ipython"),
+    )
+    stack.callback(Cluster(folder / "home").stop)
+    server, kind = start_server(stack, folder / "server")
+    return {"server": server, "kind": kind, "model": model, "folder": str(folder)}
+
+
+def users_model():
+    found = dotenv_values(os.environ.get("STUDIO_ENV_FILE") or ROOT / ".env", encoding="utf-8-sig")
+    names = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "STUDIO_MODEL")
+    return {name: value for name in names if (value := os.environ.get(name) or found.get(name))}
+
+
+def pytest_configure_node(node):
+    node.workerinput["session"] = node.config.stash[SESSION]
+
+
+def pytest_report_header(config):
+    return f"postgres: {config.stash[SESSION]['kind']}" if SESSION in config.stash else []
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def pytest_collection_modifyitems(config, items):
+    reasons = {
+        name: f"{what}: opt in with {flag(name)}"
+        for name, what in OPT_IN.items()
+        if not config.getoption(name)
+    }
+    if not find_chromium() and not os.environ.get("CI"):  # in CI, a missing browser is a failure
+        reasons["browser"] = "no Chromium on PATH"
+    for item in items:
+        for marker in item.iter_markers():
+            if marker.name in reasons:
+                item.add_marker(pytest.mark.skip(reason=reasons[marker.name]))
+
+
+def pytest_collectstart(collector):
+    """Start each notebook's kernel on a fresh database, in a copy of the course that it may write to."""
+    if not isinstance(collector, pytest.File) or collector.path.suffix != ".ipynb":
+        return
+    start_kernel = collector.setup
+
+    def setup():
+        session, stack = collector.config.stash[SESSION], ExitStack()
+        collector.addfinalizer(stack.close)
+        course = Path(tempfile.mkdtemp(dir=session["folder"]))
+        copy_course(course)
+        (course / "notebooks").mkdir(exist_ok=True)
+        url = stack.enter_context(empty_database(session["server"]))
+        stack.callback(collector.teardown)  # the kernel goes before its database
+        with (
+            mock.patch.dict(os.environ, STUDIO_DATABASE_URL=url),
+            mock.patch.object(collector, "path", course / "notebooks" / collector.path.name),
+        ):
+            start_kernel()
+
+    collector.setup = setup
+
+
+@pytest.fixture(autouse=True)
+def restored_environment():
+    """Reading a `.env` changes the environment, and the next test must not see that."""
+    with mock.patch.dict(os.environ):
+        yield
+
+
+@pytest.fixture
+def fresh_database(request, monkeypatch):
+    """A new, empty database, which the environment points at. Gives its URL."""
+    with empty_database(request.config.stash[SESSION]["server"]) as url:
+        monkeypatch.setenv("STUDIO_DATABASE_URL", url)
+        yield url
+
+
+@pytest.fixture
+def own_key(request, monkeypatch):
+    """Put the user's key, base URL and model back, for a test marked `own_key`."""
+    model = request.config.stash[SESSION]["model"]
+    if not model.keys() & {"OPENAI_API_KEY", "OPENAI_BASE_URL"}:
+        pytest.skip("needs --own-key, and OPENAI_API_KEY or OPENAI_BASE_URL in the environment or .env")
+    for name, value in model.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """The path of the browser, for a test marked `browser`."""
+    return find_chromium() or pytest.fail("no Chromium on PATH")

@@ -1,0 +1,182 @@
+"""The private cluster: a Postgres server of this user's own, which listens on a socket and on no port."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+from platformdirs import user_data_path
+from psycopg import pq
+
+from studio import settings
+from studio.errors import DatabaseError
+from studio.storage import programs
+from studio.text import digest, first_words
+
+SOCKET = ".s.PGSQL.5432"
+INHERITED = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "TEMP")  # so the server never holds a key
+
+# Postgres refuses to run as root. Root either takes another uid in a user namespace or, where those are
+# forbidden (as in Docker), becomes `nobody` and keeps the one capability needed to reach its own folders.
+IN_NAMESPACE = "unshare --user --map-user=1000 --map-group=1000"
+AS_NOBODY = (
+    "setpriv --reuid=65534 --regid=65534 --clear-groups --securebits=+no_setuid_fixup "
+    "--inh-caps=+dac_override --ambient-caps=+dac_override"
+)
+
+
+class Cluster:
+    """The server under `home`: by default `STUDIO_HOME`, or else the user's data folder."""
+
+    def __init__(self, home: str | Path | None = None) -> None:
+        home = home or settings.get("STUDIO_HOME") or user_data_path("supervisor-studio", appauthor=False)
+        # A relative home starts at the project's root, so that a notebook and a terminal agree on it.
+        self.home = (settings.project_root() / Path(home).expanduser()).resolve()
+        self.folder = self.home / "postgres"
+        self.data, self.log = self.folder / "data", self.folder / "server.log"
+        self.name = f"studio-{digest(str(self.home))}"
+        # A socket's path holds 103 bytes on macOS, and a comma or a quote in it would be read as syntax.
+        fits = re.fullmatch(r"[\w ./:\\-]{1,89}", str(self.folder), re.ASCII) or sys.platform == "win32"
+        self.sockets = self.folder if fits else Path(f"/tmp/{self.name}-{os.geteuid()}")
+
+    def url(self) -> str:
+        """The address, for psycopg or psql. It needs no password: only this user can reach the socket."""
+        return f"postgresql://studio@/postgres?host={quote(str(self.sockets))}&port=5432"
+
+    def running(self) -> bool:
+        """Whether the server takes connections."""
+        lines = self._pid_file()
+        if not lines or not self.sockets.is_dir() or not private(self.sockets):
+            return False
+        if lines[-1].strip() == "ready" and self._alive() and (self.sockets / SOCKET).exists():
+            return True  # known without the cost of a connection
+        return pq.PGconn.ping(f"{self.url()}&connect_timeout=5".encode()) == pq.Ping.OK
+
+    def start(self) -> None:
+        """Create the cluster if there is none, and start it unless it runs."""
+        if self.running():
+            return
+        with self._locked():
+            if not self.data.exists():
+                self._create()
+            self.sockets.mkdir(mode=0o700, exist_ok=True)
+            if not private(self.sockets):
+                raise DatabaseError(f"{self.sockets} is open to another user. Remove it and try again.")
+            # After a crash, the old server's processes can take a moment to let go of the data.
+            for pause in (0.2, 0.5, 1, 2, 0):
+                if self.running() or self._launch():
+                    return
+                time.sleep(pause)
+            raise self._failure("start")
+
+    def stop(self) -> None:
+        """Stop the server if it runs. The data stays."""
+        if not self._pid_file():
+            return
+        with self._locked():
+            if (self._alive() or self.running()) and not self._run("pg_ctl", "stop", "--mode=fast"):
+                raise self._failure("stop")
+            if self.sockets != self.folder:
+                shutil.rmtree(self.sockets, ignore_errors=True)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """One process at a time changes the cluster."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.chmod(0o700)
+            with FileLock(self.folder / "lock"):
+                yield
+        except OSError as error:
+            raise DatabaseError(
+                f"Cannot keep the private Postgres in {self.home} ({error}). "
+                "Set STUDIO_HOME to a folder of your own."
+            ) from error
+
+    def _create(self) -> None:
+        """Build under another name, so that an interrupted `initdb` never passes for a cluster."""
+        for abandoned in self.folder.glob("new-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        new = self.folder / f"new-{os.urandom(4).hex()}"
+        options = ("--username=studio", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8")
+        if not self._run("initdb", *options, "--no-locale", f"--pgdata={new.name}"):
+            raise self._failure("be created")
+        with (new / "postgresql.conf").open("a") as conf:
+            conf.write("listen_addresses = ''\nmax_connections = 200\n")
+        new.rename(self.data)
+
+    def _launch(self) -> bool:
+        if self._alive():  # yet it does not answer: it is on its way down, or its socket was deleted
+            self._run("pg_ctl", "stop", "--mode=fast")
+        elif sys.platform == "linux" and (lines := self._pid_file()):
+            # Postgres would take a zombie, or a stranger with the dead server's pid, for that server. So
+            # name a pid that cannot exist, and keep the other lines: they guard against surviving backends.
+            (self.data / "postmaster.pid").write_text("\n".join([str(2**30), *lines[1:], ""]), "latin-1")
+            (self.sockets / f"{SOCKET}.lock").unlink(missing_ok=True)
+        options = f'-k "{self.sockets}" -p 5432 -c cluster_name={self.name}'
+        return self._run("pg_ctl", "start", f"--options={options}")
+
+    def _pid_file(self) -> list[str]:
+        try:
+            return (self.data / "postmaster.pid").read_text("latin-1").splitlines()
+        except OSError:
+            return []
+
+    def _alive(self) -> bool:
+        """Whether the pid file names this cluster's live server. Only Linux can tell; elsewhere, False."""
+        try:
+            return self.name.encode() in Path("/proc", self._pid_file()[0], "cmdline").read_bytes()
+        except (OSError, IndexError):
+            return False
+
+    def _run(self, program: str, *arguments: str) -> bool:
+        """Run a Postgres program of the cluster's version, in a session that Ctrl-C does not reach."""
+        major = int((self.data / "PG_VERSION").read_text()) if self.data.exists() else None
+        command = [*self._not_as_root(), str(programs.find(self.home, major) / program), *arguments]
+        env = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        with self.log.open("ab") as log:
+            done = subprocess.run(
+                command,
+                cwd=self.folder,
+                env=env | {"PGDATA": str(self.data), "LC_ALL": "C"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        return done.returncode == 0
+
+    def _not_as_root(self) -> list[str]:
+        if sys.platform == "win32" or os.geteuid() != 0:
+            return []
+        ways = [IN_NAMESPACE, AS_NOBODY]
+        if self.data.exists():  # the data's owner shows which way made it
+            ways = [IN_NAMESPACE if self.data.stat().st_uid == 0 else AS_NOBODY]
+        for way in map(str.split, ways):
+            if shutil.which(way[0]) and subprocess.run([*way, "true"], capture_output=True).returncode == 0:
+                return way
+        raise DatabaseError(
+            "Postgres cannot run as root, and this machine does not let studio start it as another user. "
+            "Run as an ordinary user, or set STUDIO_DATABASE_URL."
+        )
+
+    def _failure(self, verb: str) -> DatabaseError:
+        causes = re.findall(r"(?:FATAL|PANIC|error): +(.*)", self.log.read_text(errors="replace")[-4000:])
+        cause = f" ({first_words(causes[-1], 200)})" if causes else ""
+        return DatabaseError(
+            f"The private Postgres could not {verb}{cause}. See {self.log}, or set STUDIO_DATABASE_URL."
+        )
+
+
+def private(folder: Path) -> bool:
+    """Whether a folder is this user's alone. One in /tmp could have been put there by anybody."""
+    status = folder.lstat()
+    return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o077)

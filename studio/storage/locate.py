@@ -1,0 +1,102 @@
+"""Which Postgres to use: the one that the settings name, or else the private cluster."""
+
+import os
+import re
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from studio import settings
+from studio.errors import ConfigError, DatabaseError
+from studio.storage.cluster import Cluster
+from studio.text import first_words
+
+PARTS = {
+    "DB_HOST": "host",
+    "DB_PORT": "port",
+    "DB_USER": "user",
+    "DB_PASSWORD": "password",
+    "DB_NAME": "dbname",
+}
+DEFAULTS = {"connect_timeout": "10", "client_encoding": "UTF8"}
+
+
+def conninfo() -> str:
+    """A libpq connection string, which may hold a password. Starts the private cluster if that is in use."""
+    if (parts := configured()) is None:
+        cluster = Cluster()
+        cluster.start()
+        parts = parse(cluster.url())
+    return make_conninfo("", **(DEFAULTS | parts))
+
+
+def describe() -> str:
+    """The database in use, in words that are safe to print. Starts nothing."""
+    parts = configured()
+    return "the private Postgres cluster" if parts is None else place(parts)
+
+
+def unreachable(error: BaseException, conninfo: str) -> DatabaseError:
+    """The error to raise when a connection to `conninfo` fails or is lost."""
+    parts, cluster = parse(conninfo), Cluster()
+    if parts.get("host") == str(cluster.sockets):
+        where, fix = "the private Postgres cluster", f"try again, which starts it, or see {cluster.log}"
+    else:
+        source = "STUDIO_DATABASE_URL" if settings.get("STUDIO_DATABASE_URL") else "the DB_* settings"
+        where, fix = place(parts), f"check that it is running, and check {source}"
+    cause = str(error).strip().partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:")
+    if (password := parts.get("password")) and password not in where:  # else the gap would give it away
+        cause = cause.replace(password, "***")
+    return DatabaseError(f"Cannot reach {where} ({first_words(cause, 200) or type(error).__name__}): {fix}.")
+
+
+def configured() -> dict[str, str] | None:
+    """The connection parameters that the settings give, or None if they name no database."""
+    settings.refresh()
+    if url := settings.get("STUDIO_DATABASE_URL"):
+        return parse(url)
+    given = {name: value for name in PARTS if (value := settings.get(name))}
+    if not given:
+        return None
+    if "DB_HOST" not in given:
+        raise ConfigError(
+            f"DB_HOST is not set, though {', '.join(given)} {'is' if len(given) == 1 else 'are'}. "
+            "Set DB_HOST too, or unset every DB_* setting to use the private cluster."
+        )
+    if re.search("@|://", given["DB_HOST"]):
+        raise ConfigError("DB_HOST takes a host's name alone. Put a whole URL in STUDIO_DATABASE_URL.")
+    if not valid_ports(given.get("DB_PORT", "")):
+        raise ConfigError("DB_PORT is not a port. Set it to a number from 1 to 65535, such as 5432.")
+    if "DB_PASSWORD" in given:
+        given["DB_PASSWORD"] = os.environ["DB_PASSWORD"]  # spaces at its ends are part of it
+    return {PARTS[name]: value for name, value in given.items()}
+
+
+def parse(url: str) -> dict[str, str]:
+    """The parameters in a URL or in `key=value` pairs. SQLAlchemy's `postgresql+driver://` is welcome."""
+    try:
+        found = conninfo_to_dict(re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", url))
+    except (psycopg.Error, UnicodeError):
+        found = {}  # libpq's message quotes the URL, so it must not even be chained to ours
+    parts = {key: str(value) for key, value in found.items()}
+    # A bare @ or / in a password spills the rest of it into the host, the port or the database's name.
+    spilt = "://" in url and "@" in re.sub(r"^/.*", "", parts.get("host", "")) + parts.get("dbname", "")
+    if not parts or spilt or not valid_ports(parts.get("port", "")):
+        raise ConfigError(
+            "STUDIO_DATABASE_URL is not a Postgres URL. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+            "with a password's @, / and % as %40, %2F and %25, or use the DB_* settings instead."
+        )
+    return parts
+
+
+def valid_ports(text: str) -> bool:
+    """libpq takes a list of ports, one for each host, and a blank one means the default."""
+    return all(re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 65536 for port in text.split(",") if port)
+
+
+def place(parts: dict[str, str]) -> str:
+    name = f"database {parts['dbname']!r}" if "dbname" in parts else "server"
+    host = parts.get("host") or parts.get("hostaddr") or "libpq's default host"
+    return first_words(
+        f"the Postgres {name} at {host}" + (f":{parts['port']}" if "port" in parts else ""), 300
+    )
