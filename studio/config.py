@@ -114,6 +114,8 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
         keys["name"] = without_suffix(name)
     if isinstance(config := keys.get("config"), dict):
         keys["config"] = {key.lower().replace("-", "_"): value for key, value in config.items()}
+        if isinstance(cache_key := keys["config"].get("prompt_cache_key"), int | float):
+            keys["config"]["prompt_cache_key"] = str(cache_key)  # a name, even if it is all digits
     for key in LISTS:
         keys[key] = names_in(keys.get(key), key)
     for key in ("delegates_to", "talks_to"):
