@@ -1,0 +1,66 @@
+"""What the HTML views work out from a record: where each call lies in time, and what a revision changed."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+
+from studio.usage import ModelCall
+from studio.views.record import Conversation, Message, Record
+
+LONG_PAUSE = 1.0  # seconds
+
+
+@dataclass
+class Timeline:
+    """A clock that skips long pauses, so that feedback given a week later does not flatten the picture."""
+
+    starts: dict[float, float] = field(default_factory=dict)  # a call's start, and its place on this clock
+    cuts: list[float] = field(default_factory=list)
+    length: float = 0.0
+
+
+def timeline(calls: tuple[ModelCall, ...]) -> Timeline:
+    clock = Timeline()
+    busy_until = skipped = min((call.start for call in calls), default=0.0)
+    for call in sorted(calls, key=lambda call: call.start):
+        if call.start - busy_until > LONG_PAUSE:
+            clock.cuts.append(busy_until - skipped)
+            skipped += call.start - busy_until
+        clock.starts[call.start] = call.start - skipped
+        busy_until = max(busy_until, call.end)
+    clock.length = max(busy_until - skipped, 0.001)
+    return clock
+
+
+def revisions(record: Record) -> Iterator[tuple[Conversation, Message, Message, Message]]:
+    """Each report that follows another on its thread: the conversation, the task, before and after."""
+    for conversation in record.conversations:
+        task = before = None
+        for message in conversation.messages:
+            if message.kind == "task":
+                task = message
+            elif message.kind == "answer" and not message.failed:
+                if task and before:
+                    yield conversation, task, before, message
+                before = message
+
+
+def diff(before: str, after: str) -> Iterator[list[tuple[str, str]]]:
+    """Each changed passage with the lines around it, as pieces marked `same`, `del` or `ins`."""
+    old, new = (before + "\n").splitlines(keepends=True), (after + "\n").splitlines(keepends=True)
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(1):
+        yield [piece for _, a, b, c, d in group for piece in by_word("".join(old[a:b]), "".join(new[c:d]))]
+
+
+def by_word(before: str, after: str) -> Iterator[tuple[str, str]]:
+    old, new = re.findall(r"\S+ *|\s", before), re.findall(r"\S+ *|\s", after)
+    matcher = SequenceMatcher(None, old, new)
+    # Matching is quadratic, and a passage written afresh reads better whole than as confetti.
+    if before == after or (len(old) * len(new) < 4_000_000 and matcher.ratio() > 0.4):
+        steps = matcher.get_opcodes()
+    else:
+        steps = [("replace", 0, len(old), 0, len(new))]
+    for tag, a, b, c, d in steps:
+        pieces = [("same", old[a:b])] if tag == "equal" else [("del", old[a:b]), ("ins", new[c:d])]
+        yield from ((mark, "".join(words)) for mark, words in pieces if words)

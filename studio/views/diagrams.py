@@ -1,0 +1,140 @@
+"""Who may call whom in a team, and who did in a run."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from studio.text import first_words
+from studio.views.record import Message, Record
+from studio.views.tree import UNDERSTUDY, branch, one_line
+
+if TYPE_CHECKING:
+    from studio.agency import Agency
+    from studio.agent import Agent
+
+
+class Mermaid(str):
+    """Mermaid source. JupyterLab draws it, and a reader without Mermaid gets the plain form."""
+
+    plain = ""
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/vnd.mermaid": str(self), "text/plain": self.plain}
+
+
+def mermaid(lines: list[str], plain: str) -> Mermaid:
+    diagram = Mermaid("\n    ".join(lines))
+    diagram.plain = plain
+    return diagram
+
+
+def label(text: str) -> str:
+    """Text with every sign that Mermaid could act on written as a character code."""
+    signs = r"[^\w .,?!…]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) "
+    return re.sub(signs, lambda found: f"#{ord(found[0])};", one_line(text)) or "…"
+
+
+class Arrow(NamedTuple):
+    sender: str | None  # None is the user
+    recipient: str | None
+    text: str
+    reply: bool = False
+
+
+def arrows(record: Record) -> list[Arrow]:
+    """Each task and its report. Parallel calls come in the order written, so equal runs draw alike."""
+    turns: dict[str, list[Message]] = {}
+    for conversation in record.conversations:
+        turn: list[Message] = []
+        for message in conversation.messages:
+            if message.kind == "task":
+                turn = turns[message.id] = []
+            turn.append(message)
+
+    def work(agent: str, turn: list[Message]) -> Iterator[Arrow]:
+        for call in (call for message in turn for call in message.calls):
+            yield Arrow(agent, call.agent or agent, call.task or call.tool)
+            if call.agent:
+                yield from work(call.agent, turns.pop(call.id, []))
+                if call.result:
+                    yield Arrow(call.agent, agent, call.result.report or call.result.text, reply=True)
+
+    found = []
+    tasks = [(task, entry.agent) for entry in record.entries for task in entry.messages if task.id in turns]
+    for task, agent in sorted(tasks, key=lambda pair: pair[0].at):
+        turn = turns.pop(task.id, [])
+        found += [Arrow(None, agent, task.text), *work(agent, turn)]
+        found += [Arrow(agent, None, last.text, reply=True) for last in turn[-1:] if last.kind == "answer"]
+    return [arrow._replace(text=first_words(arrow.text.lstrip("# \n"), 32)) for arrow in found]
+
+
+def lanes(found: list[Arrow]) -> dict[str | None, int]:
+    """The user, then each agent in order of appearance."""
+    return {who: place for place, who in enumerate(dict.fromkeys([None, *(a.recipient for a in found)]))}
+
+
+def sequence(record: Record) -> Mermaid:
+    """A run as a sequence diagram."""
+    found = arrows(record)
+    place = lanes(found)
+    lines, plain = ["sequenceDiagram"], []
+    if record.understudy:
+        lines.append(f"title {label(UNDERSTUDY)}")
+        plain.append(UNDERSTUDY)
+    lines += [f"participant a{number} as {label(who or 'user')}" for who, number in place.items()]
+    for sender, recipient, text, reply in found:
+        lines.append(f"a{place[sender]}{'-->>' if reply else '->>'}a{place[recipient]}: {label(text)}")
+        plain.append(one_line(f"{sender or 'user'} {'⇢' if reply else '→'} {recipient or 'user'}: {text}"))
+    return mermaid(lines, "\n".join(plain))
+
+
+def links(agent: "Agent") -> Iterator[tuple[str, str, bool]]:
+    """What an agent may call: its name, the key that allows it, and whether a person must agree."""
+    guarded = {name_of(target) for target in agent.needs_approval}
+    for key in ("delegates_to", "talks_to", "tools"):
+        for target in map(name_of, getattr(agent, key)):
+            yield target, key, target in guarded
+
+
+def name_of(target: Any) -> str:
+    return getattr(target, "name", None) or getattr(target, "__name__", None) or str(target)
+
+
+def team_tree(agency: "Agency") -> str:
+    """A team as plain text. An agent's links are listed where it first appears."""
+    seen: set[str] = set()
+
+    def walk(name: str, key: str, guarded: bool, prefix: str) -> Iterator[str]:
+        agent = None if key == "tools" else agency.agents[name]
+        below = list(links(agent)) if agent else []
+        notes = {
+            "entry": key == "entry",
+            "tool": key == "tools",
+            "by message": key == "talks_to",
+            "stateless": agent and not agent.memory,
+            "needs approval": guarded,
+            "see above": below and name in seen,
+        }
+        remark = ", ".join(note for note, applies in notes.items() if applies)
+        yield prefix + one_line(name) + (f"  ({remark})" if remark else "")
+        if agent and name not in seen:
+            seen.add(name)
+            for number, link in enumerate(below, 1):
+                yield from walk(*link, branch(prefix, number == len(below)))
+
+    return "\n".join(line for entry in agency.entries for line in walk(entry, "entry", False, ""))
+
+
+def team_graph(agency: "Agency") -> Mermaid:
+    """A team as a graph: solid arrows delegate, dotted arrows message, and plain lines lead to tools."""
+    ids = {name: f"a{number}" for number, name in enumerate(agency.agents)}
+    lines = ["flowchart LR", "user((user))"]
+    for name, agent in agency.agents.items():
+        lines.append(ids[name] + ('["{}"]' if agent.memory else '(["{}"])').format(label(name)))
+    lines += [f"user --> {ids[entry]}" for entry in agency.entries]
+    for name, agent in agency.agents.items():
+        for target, key, guarded in links(agent):
+            line = {"delegates_to": "-->", "talks_to": "-.->", "tools": "---"}[key]
+            end = f't{len(lines)}[/"{label(target)}"/]' if key == "tools" else ids[target]
+            lines.append(f"{ids[name]} {line}{'|needs approval|' if guarded else ''} {end}")
+    return mermaid(lines, team_tree(agency))

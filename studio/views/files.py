@@ -1,0 +1,26 @@
+"""A run's transcript and page, written to disk."""
+
+from pathlib import Path
+
+from studio.errors import UsageError
+from studio.settings import project_root
+from studio.views.html import page
+from studio.views.record import Record
+from studio.views.transcript import transcript
+
+
+def write(record: Record, out: str | Path | None = None, html: bool = False) -> list[Path]:
+    """Write `ID.md`, and with `html` also `ID.html`, in `out` or the project's `logs/visualizations`."""
+    folder = project_root() / "logs" / "visualizations" if out is None else Path(out).expanduser()
+    # A deep child's id is longer than a file's name may be. Its end is what tells it from the others.
+    stem = record.thread_id[-200:]
+    texts = {folder / f"{stem}.md": transcript(record)}
+    if html:
+        texts[folder / f"{stem}.html"] = page(record)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, text in texts.items():
+            path.write_text(text, encoding="utf-8", newline="\n")
+    except OSError as error:
+        raise UsageError(f"Cannot write in {folder}: {error.strerror}. Choose another with --out.") from error
+    return list(texts)

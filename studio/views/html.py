@@ -1,0 +1,69 @@
+"""A run as HTML: the parts in templates/, and one self-contained page made of them."""
+
+import json
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from studio.text import first_words
+from studio.usage import Usage
+from studio.views import charts, diagrams, transcript, tree
+from studio.views.record import Record
+
+# No HTML, image or link: nothing that a model wrote can run, fetch, or hide where it leads.
+MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+MARKDOWN.disable(["image", "link", "autolink", "reference", "entity"])
+
+
+def prose(text: str) -> Markup:
+    """A model's Markdown as HTML, or its JSON laid out."""
+    if text.startswith("{"):
+        try:
+            return verbatim(json.dumps(json.loads(text), indent=2, ensure_ascii=False))
+        except (ValueError, RecursionError):
+            pass
+    tokens = MARKDOWN.parse(tree.shown(text))
+    if any(token.level > 15 for token in tokens):  # the parser drops what is nested 20 deep
+        return verbatim(text)
+    for token in tokens:
+        if token.type.startswith("heading"):  # a real heading would join a notebook's table of contents
+            token.tag = "p"
+        if token.type == "heading_open":
+            token.attrSet("style", "font-weight: bold; margin: 0.9em 0 0.2em")
+    return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
+
+
+def verbatim(text: str) -> Markup:
+    return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(tree.shown(text))
+
+
+def colours(record: Record) -> dict[str, int]:
+    """A hue for each agent. Steps of the golden angle keep neighbours apart."""
+    agents = dict.fromkeys(row.node.agent for row in tree.rows(record))
+    return {agent: (255 + number * 137) % 360 for number, agent in enumerate(agents)}
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("studio.views"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: tree.shown(value) if type(value) is str else value,
+)
+TEMPLATES.filters.update(prose=prose, verbatim=verbatim, first_words=first_words, number="{:,}".format)
+TEMPLATES.globals.update(
+    charts=charts, diagrams=diagrams, transcript=transcript, tree=tree, colours=colours, Usage=Usage
+)
+
+
+def part(name: str, *arguments: Any) -> str:
+    """One of the macros in parts.html."""
+    return str(getattr(TEMPLATES.get_template("parts.html").module, name)(*arguments)).strip()
+
+
+def page(record: Record) -> str:
+    """One file with no script, which needs no network."""
+    return TEMPLATES.get_template("page.html").render(record=record)
