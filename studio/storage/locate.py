@@ -63,8 +63,10 @@ def configured() -> dict[str, str] | None:
             f"DB_HOST is not set, though {', '.join(given)} {'is' if len(given) == 1 else 'are'}. "
             "Set DB_HOST too, or unset every DB_* setting to use the private cluster."
         )
-    if re.search("@|://", given["DB_HOST"]):
-        raise ConfigError("DB_HOST takes a host's name alone. Put a whole URL in STUDIO_DATABASE_URL.")
+    if re.search(r"^[^/]*@|://|^[\w.-]+:\d+$", given["DB_HOST"]):
+        raise ConfigError(
+            "DB_HOST takes a host alone, with its port in DB_PORT. Put a whole URL in STUDIO_DATABASE_URL."
+        )
     if not valid_ports(given.get("DB_PORT", "")):
         raise ConfigError("DB_PORT is not a port. Set it to a number from 1 to 65535, such as 5432.")
     if "DB_PASSWORD" in given:
@@ -80,7 +82,7 @@ def parse(url: str) -> dict[str, str]:
         found = {}  # libpq's message quotes the URL, so it must not even be chained to ours
     parts = {key: str(value) for key, value in found.items()}
     # A bare @ or / in a password spills the rest of it into the host, the port or the database's name.
-    spilt = "://" in url and "@" in re.sub(r"^/.*", "", parts.get("host", "")) + parts.get("dbname", "")
+    spilt = re.match(r"[\w+]+://(?:[^@/]*@)?+[^?]*@", url)
     if not parts or spilt or not valid_ports(parts.get("port", "")):
         raise ConfigError(
             "STUDIO_DATABASE_URL is not a Postgres URL. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
