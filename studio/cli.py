@@ -1,6 +1,5 @@
 """The `studio` command. Each subcommand imports what it needs, so that usage prints at once."""
 
-import os
 import sys
 import traceback
 from contextlib import redirect_stdout
@@ -108,9 +107,8 @@ def threads() -> None:
 
     rows = list_runs()
     for row in rows:
-        say(
-            f"{row.thread_id}  {row.state:<7}  {row.updated.astimezone():%Y-%m-%d %H:%M}  {first_words(row.title)}"
-        )
+        time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
+        say(f"{row.thread_id}  {row.state:<7}  {time}  {first_words(row.title)}")
     if not rows:
         note('No runs yet. Start one with: studio run "MESSAGE"')
 
@@ -138,6 +136,7 @@ def check(
     settings.Limits.read()
     parts: dict[str, list[Agent]] = {}
     for agent in agency.agents.values():
+        client.build(agent)  # finds a missing provider package or a wrong `config`, and sends nothing
         parts.setdefault(client.describe(agent), []).append(agent)
     database = locate.describe()
     say(f"Team: {shown(Path(agency.source))}\n{team_tree(agency)}")

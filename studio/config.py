@@ -2,6 +2,7 @@
 
 import re
 import sys
+import unicodedata
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -111,7 +112,7 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
     if unknown := next((key for key in keys if key not in KEYS), None):
         raise ConfigError(f"unknown key {unknown!r}. {did_you_mean(unknown, KEYS)}", key=unknown)
     if isinstance(name := keys.setdefault("name", file.path.stem), str):
-        keys["name"] = without_suffix(name)
+        keys["name"] = plain_name(name)
     if isinstance(config := keys.get("config"), dict):
         keys["config"] = {key.lower().replace("-", "_"): value for key, value in config.items()}
         if isinstance(cache_key := keys["config"].get("prompt_cache_key"), int | float):
@@ -119,7 +120,7 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
     for key in LISTS:
         keys[key] = names_in(keys.get(key), key)
     for key in ("delegates_to", "talks_to"):
-        keys[key] = [without_suffix(name) for name in keys[key]]
+        keys[key] = [plain_name(name) for name in keys[key]]
 
     def code(key: str, reference: Any) -> Any:
         try:
@@ -144,14 +145,15 @@ def names_in(value: Any, key: str) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def without_suffix(name: str) -> str:
-    return re.sub(r"(?<=.)_agent$", "", name.strip(), flags=re.IGNORECASE)
+def plain_name(name: str) -> str:
+    """A name less its `_agent`, with accents composed: macOS may store them apart in a file's name."""
+    return re.sub(r"(?<=.)_agent$", "", unicodedata.normalize("NFC", name.strip()), flags=re.IGNORECASE)
 
 
 def with_plain_approvals(agent: Agent, team: set[str]) -> Agent:
     """`needs_approval` mixes agents and tools, and a tool's name may really end in `_agent`."""
     names = [name.rpartition(".py:")[2] for name in agent.needs_approval]
-    plain = [short if slug((short := without_suffix(name)).casefold()) in team else name for name in names]
+    plain = [short if slug((short := plain_name(name)).casefold()) in team else name for name in names]
     return agent.but(needs_approval=plain) if plain else agent
 
 

@@ -4,6 +4,7 @@ import io
 import math
 import os
 import re
+import sys
 import threading
 from dataclasses import dataclass
 from functools import lru_cache
@@ -70,6 +71,8 @@ def parse_env(text: str, source: str) -> dict[str, str]:
             problem = "write NAME=value, and close any quote that you open"
         elif value.startswith(("“", "”", "‘", "’", "„")):
             problem = "the value is in curly quotes. Use straight ones, or none"
+        elif value.encode(sys.getfilesystemencoding(), "ignore").decode(sys.getfilesystemencoding()) != value:
+            problem = "this system's locale cannot hold the value. Set PYTHONUTF8=1"
         else:
             if value.strip():
                 values[name] = values[name.upper()] = value

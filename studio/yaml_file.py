@@ -11,8 +11,14 @@ from studio.errors import ConfigError
 from studio.reading import MAX_BYTES, read_text, shown
 
 TAG = "tag:yaml.org,2002:"
-PLAIN_TAGS = {TAG + kind for kind in "str int float bool null timestamp value seq map merge".split()}  # noqa: SIM905
+PLAIN_TAGS = re.compile(TAG + "(str|int|float|bool|null|timestamp|value|seq|map|merge)")
 QUOTE = "Check the indentation, and put text with ': ' or brackets in quotes or in a block under '|'."
+SLIPS = {
+    r"( *|[ \w-]+:| *-)\t": "a tab, which YAML does not allow here. Use spaces.",
+    r"( *|[ \w-]+:| *-)\xa0": "a no-break space, as copied from a web page. Type an ordinary space.",
+    r"```": "a Markdown fence. Remove the lines that start with ```.",
+    r" *[\w-]+:\S": "put a space after the colon.",
+}
 
 
 def folded(key: str) -> str:
@@ -69,14 +75,7 @@ class YamlFile:
             line = text.count("\n", 0, error.position) + 1
             raise self._error(line, f"remove the control character U+{error.character:04X}.") from None
         except yaml.MarkedYAMLError as error:
-            # An unclosed quote or a missing colon is noticed late. Its context is where it began.
-            began = error.context_mark if "scanning" in (error.context or "") else None
-            mark = began or error.problem_mark
-            line = mark.line + 1 if mark else 1
-            at = error.problem_mark.line if error.problem_mark else 0
-            if "'\\t'" in str(error.problem) or re.match(r" *\t", text.split("\n")[at]):
-                raise self._error(at + 1, "a tab, which YAML does not allow here. Use spaces.") from None
-            raise self._error(line, f"this is not valid YAML ({error.problem}). {QUOTE}") from None
+            raise self._error(*diagnose(error, text.split("\n"))) from None
         if not documents:
             raise self._error(1, "the file is empty. Write a system_prompt in it, or delete it.")
         if len(documents) > 1:
@@ -88,7 +87,7 @@ class YamlFile:
         self._room -= 20 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
         if self._room < 0:
             raise self._error(line_of(node), "with its aliases expanded, this is too large. Use fewer.")
-        if node.tag not in PLAIN_TAGS:
+        if not PLAIN_TAGS.fullmatch(node.tag):
             raise self._error(line_of(node), "YAML takes a leading '!' for a tag. Put the text in quotes.")
         if isinstance(node, yaml.SequenceNode):
             for item in node.value:
@@ -120,6 +119,17 @@ class YamlFile:
         if isinstance(node, yaml.MappingNode):
             return {key.value: self._build(value, typed) for key, value in self._pairs(node)}
         return scalar(node) if typed else node.value
+
+
+def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
+    """The line and the likely cause of a syntax error, which the parser often notices a line late."""
+    noticed = error.problem_mark.line if error.problem_mark else 0
+    began = error.context_mark.line if error.context_mark and "scanning" in str(error.context) else noticed
+    for number in (began, noticed, max(noticed - 1, 0)):
+        for pattern, cause in SLIPS.items():
+            if re.match(pattern, "".join(lines[number : number + 1])):
+                return number + 1, cause
+    return began + 1, f"this is not valid YAML ({error.problem}). {QUOTE}"
 
 
 def scalar(node: Any) -> Any:

@@ -130,6 +130,13 @@ def test_an_old_code_page_is_refused_and_not_guessed(env):
         settings.refresh()
 
 
+def test_a_value_that_the_locale_cannot_hold_is_named(env, monkeypatch):
+    env.write_text("DB_HOST=here\nDB_NAME=café\n", encoding="utf-8")
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    with pytest.raises(ConfigError, match=r"^\.env:2: .*PYTHONUTF8"):
+        settings.refresh()
+
+
 def test_a_setting_never_goes_missing_while_other_threads_refresh(env):
     env.write_text("STUDIO_MODEL=one\n")
     with ThreadPoolExecutor(8) as threads:
