@@ -1,0 +1,50 @@
+"""Durable teams of LangGraph agents. Names load on first use, so `import studio` starts nothing."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from studio import events
+    from studio.agency import Agency
+    from studio.agent import Agent, SendMessage
+    from studio.errors import ConfigError, DatabaseError, RunFailed, StudioError, UnknownThread, UsageError
+    from studio.models.client import chat_model
+    from studio.models.scripted import ScriptedModel
+    from studio.run import Run, delete_run, list_runs, load_run
+    from studio.shortcuts import run_main_agent, status, visualize_subagents
+    from studio.storage.schema import checkpointer
+    from studio.usage import Price, Usage
+    from studio.views.explorer import Explorer as Explorer
+
+HOMES = {
+    "agency": ["Agency"],
+    "agent": ["Agent", "SendMessage"],
+    "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
+    "models.client": ["chat_model"],
+    "models.scripted": ["ScriptedModel"],
+    "run": ["Run", "delete_run", "list_runs", "load_run"],
+    "shortcuts": ["run_main_agent", "status", "visualize_subagents"],
+    "storage.schema": ["checkpointer"],
+    "usage": ["Price", "Usage"],
+    "views.explorer": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out
+}
+# fmt: off
+__all__ = [
+    "Agency", "Agent", "ConfigError", "DatabaseError", "Price", "Run", "RunFailed", "ScriptedModel",
+    "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError", "chat_model", "checkpointer",
+    "delete_run", "events", "list_runs", "load_run", "run_main_agent", "status", "visualize_subagents",
+]
+# fmt: on
+
+
+def __getattr__(name: str) -> Any:
+    if name == "events":
+        return import_module("studio.events")
+    for module, names in HOMES.items():
+        if name in names:
+            return getattr(import_module(f"studio.{module}"), name)
+    raise AttributeError(f"module 'studio' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "Explorer"]

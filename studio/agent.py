@@ -24,6 +24,7 @@ class SendMessage(BaseModel):
     """Send a message to another agent and wait for its answer. It remembers your earlier messages."""
 
     # Subclass this to add fields: each is offered to the sender's model and delivered with the message.
+    model_config = ConfigDict(extra="forbid")
     recipient_agent: str
     message: str = Field(
         pattern=r"\S", description="What you need. The recipient sees nothing else of yours."

@@ -1,12 +1,15 @@
 """Text from people and models, made fit to store, to print and to use as a name."""
 
 import hashlib
+import os
 import re
 import unicodedata
 from typing import Any
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+SECRET_NAME = re.compile(r"(KEY|PASSWORD|SECRET|TOKEN)$", re.IGNORECASE)
+SECRET_SHAPE = re.compile(r"\bsk-[\w*-]{4,}|(?<=://)[^/\s]+(?=@)")
 
 
 def storable(value: Any) -> Any:
@@ -45,3 +48,12 @@ def slug(name: str) -> str:
     if plain and len(plain) <= 50 and all(c.isascii() for c in letters if c.isalnum()):
         return plain
     return f"{plain[:40]}_{digest(name)}".lstrip("_")
+
+
+def redacted(text: str, *secrets: str | None) -> str:
+    """Hide every key and password that is known here. Providers and tools quote them in their errors."""
+    named = [value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)]
+    for secret in sorted({*named, *filter(None, secrets)}, key=len, reverse=True):
+        if len(secret) >= 6:  # hiding a shorter one would garble ordinary words
+            text = text.replace(secret, "[hidden]")
+    return SECRET_SHAPE.sub("[hidden]", text)

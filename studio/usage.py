@@ -1,5 +1,6 @@
 """Calls and tokens, added up, and what they cost."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -63,7 +64,8 @@ class Usage:
         """The bill at one price, or at a price for each model's name."""
         total = 0.0
         for call in self.model_calls:
-            price = prices if isinstance(prices, Price) else prices.get(call.model)
+            undated = re.sub(r"-\d{4}-?\d\d-?\d\d$", "", call.model)  # providers report a dated snapshot
+            price = prices if isinstance(prices, Price) else prices.get(call.model) or prices.get(undated)
             if price is None:
                 raise UsageError(f"No price for {call.model!r}. Add {call.model!r}: Price(input=, output=).")
             total += (call.input_tokens - call.cached_tokens) * price.input

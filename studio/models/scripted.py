@@ -9,10 +9,10 @@ from typing import Any
 
 import httpx2
 from langchain_core.messages import AIMessage
-from langchain_openai import ChatOpenAI
 from pydantic import PrivateAttr
 
 from studio.errors import RunFailed, UsageError
+from studio.models.compatible import CompatibleChatOpenAI
 from studio.models.wire import Call, Fault, Json, Reply, Transport
 
 END = object()
@@ -73,7 +73,7 @@ class Script(Transport):
         return as_reply(await given if inspect.isawaitable(given) else given)
 
 
-class ScriptedModel(ChatOpenAI):
+class ScriptedModel(CompatibleChatOpenAI):
     """A chat model that gives `replies` in order, and keeps what it was sent in `requests`.
 
     ScriptedModel([ScriptedModel.call("search", query="tides"), ScriptedModel.fault(503), "High at six."])

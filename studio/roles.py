@@ -1,0 +1,136 @@
+"""An agent as its model sees it: the full system prompt, and the tools on offer.
+
+Both are made once, so the start of every request is the same to the byte and a provider's cache can hit.
+"""
+
+import inspect
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ConfigDict, Field
+
+from studio import references
+from studio.agent import Agent, SendMessage
+from studio.errors import ConfigError, did_you_mean
+from studio.text import slug
+
+JSON_ANSWER = "Give your final answer as one JSON object that fits this schema, and nothing else:"
+
+
+class Ask(BaseModel):
+    """It remembers nothing, so put all that it needs in the task."""
+
+    model_config = ConfigDict(extra="forbid")
+    task: str = Field(pattern=r"\S", description="The whole task. The agent sees nothing else of yours.")
+
+
+class Delegate(Ask):
+    """Its report starts with a thread id. To have that report revised, call again with the id."""
+
+    thread_id: str | None = Field(None, description="Continues that conversation. Leave out to start one.")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One tool on offer: a Python function, a delegation to one agent, or `send_message` to several."""
+
+    schema: dict[str, Any]
+    arguments: type[BaseModel] | None
+    function: BaseTool | None = None
+    agent: str | None = None
+    recipients: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.schema["function"]["name"]
+
+
+class Role:
+    """What follows for one agent from its place in a team."""
+
+    def __init__(self, agent: Agent, team: Mapping[str, Agent], shared_instructions: str) -> None:
+        self.agent = agent
+        self.tools: dict[str, Tool] = {}
+        offered = [function_tool(function, agent) for function in agent.tools]
+        offered += [delegation_tool(team[name]) for name in agent.delegates_to]
+        if agent.talks_to:
+            offered.append(message_tool(agent.send_message or SendMessage, [team[n] for n in agent.talks_to]))
+        for tool in offered:
+            if tool.name in self.tools or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
+                advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
+                raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
+            self.tools[tool.name] = tool
+        self.schemas = [tool.schema for tool in offered]
+        self.needs_approval = {self._guarded(target) for target in agent.needs_approval}
+
+        parts = [shared_instructions, agent.system_prompt]
+        if agent.references:
+            names = ", ".join(agent.delegates_to + agent.talks_to)
+            parts.append(references.INSTRUCTIONS + (f" NAME is one of: {names}." if names else ""))
+        if agent.output_type:
+            parts.append(f"{JSON_ANSWER}\n{json.dumps(agent.output_type.model_json_schema())}")
+        self.prompt = "\n\n".join(part.strip() for part in parts if part.strip())
+
+    def _guarded(self, target: Any) -> str:
+        name = str(getattr(target, "name", None) or getattr(target, "__name__", target))
+        callable_here = [*self.agent.delegates_to, *self.agent.talks_to, *self.tools]
+        if found := match(name, callable_here) or match(slug(name), callable_here):
+            return found
+        message = (
+            f"{self.agent.name} has no tool or agent {name!r} to guard. {did_you_mean(name, callable_here)}"
+        )
+        raise ConfigError(message, agent=self.agent.name, key="needs_approval")
+
+
+def match(name: str, names: Any) -> str | None:
+    """The one of `names` that is meant, in any letter case and with or without `_agent`."""
+    if name in names:
+        return name
+    by_folded = {known.casefold(): known for known in names}
+    folded = name.strip().casefold()
+    return by_folded.get(folded) or by_folded.get(folded.removesuffix("_agent"))
+
+
+def schema_of(name: str, description: str, arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = convert_to_openai_tool(arguments)
+    schema["function"].update(name=name, description=description.strip())
+    return schema
+
+
+def delegation_tool(agent: Agent) -> Tool:
+    arguments = Delegate if agent.memory else Ask
+    about = f"{agent.description.strip() or f'Gives a task to {agent.name}.'} {arguments.__doc__}"
+    return Tool(schema_of(agent.tool_name, about, arguments), arguments, agent=agent.name)
+
+
+def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:
+    listing = [f"- {agent.name}: {' '.join(agent.description.split())}".rstrip(": ") for agent in recipients]
+    about = "\n".join([arguments.__doc__ or SendMessage.__doc__ or "", "Recipients:", *listing])
+    schema, names = schema_of("send_message", about, arguments), tuple(agent.name for agent in recipients)
+    schema["function"]["parameters"]["properties"]["recipient_agent"]["enum"] = list(names)
+    return Tool(schema, arguments, recipients=names)
+
+
+def function_tool(function: Any, owner: Agent) -> Tool:
+    try:
+        if not isinstance(function, BaseTool):
+            role: Any = {"coroutine" if inspect.iscoroutinefunction(function) else "func": function}
+            name = function.__name__ if function.__name__.isascii() else slug(function.__name__)
+            about = inspect.getdoc(function) or name
+            function = StructuredTool.from_function(name=name, description=about, **role)
+        arguments = function.tool_call_schema
+        typed = function.args_schema and isinstance(arguments, type) and issubclass(arguments, BaseModel)
+        return Tool(convert_to_openai_tool(function), arguments if typed else None, function=function)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise ConfigError(
+            f"{getattr(function, '__name__', function)!r} cannot be a tool ({cause}). Give a LangChain tool, "
+            "or a named function whose arguments have JSON types.",
+            agent=owner.name,
+            key="tools",
+        ) from None

@@ -1,0 +1,94 @@
+"""The table of runs: one row for each root thread, holding what belongs to no single conversation."""
+
+import json
+import re
+import secrets
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from studio.errors import UnknownThread, UsageError
+from studio.storage.connections import Line, Row, connected, sole_writer
+from studio.text import first_words
+
+FORMAT = 1  # of this row, and of the notes on messages (see studio/history.py)
+ROOT_ID = re.compile("[0-9a-f]{16}")
+
+# A run that says it is running, and whose lock nobody holds, was killed or interrupted.
+SELECT = """
+SELECT thread_id, format, updated, details, CASE WHEN state = 'running' AND thread_id NOT IN (
+    SELECT lpad(to_hex(classid::bigint), 8, '0') || lpad(to_hex(objid::bigint), 8, '0') FROM pg_locks
+    WHERE locktype = 'advisory' AND objsubid = 1 AND granted
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+) THEN 'stopped' ELSE state END AS state FROM studio_runs"""
+DELETE = """
+WITH blobs AS (DELETE FROM checkpoint_blobs WHERE left(thread_id, 17) IN (%s, %s)),
+writes AS (DELETE FROM checkpoint_writes WHERE left(thread_id, 17) IN (%s, %s)),
+checkpoints AS (DELETE FROM checkpoints WHERE left(thread_id, 17) IN (%s, %s))
+DELETE FROM studio_runs WHERE thread_id = %s"""
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass
+class RunRow:
+    """A run, as `studio threads` lists it."""
+
+    thread_id: str
+    state: str  # queued, running, paused, stopped, failed or done
+    title: str  # the first words of the first message
+    team: str  # where the team was. Only ever shown: a stored row never chooses which code is loaded.
+    entries: dict[str, str]  # each entry addressed, and its thread; the first owns the root id
+    entry: str = ""  # the one addressed last
+    turn: str = ""  # the id of the user's last message
+    agents: list[str] = field(default_factory=list)  # all who have taken part
+    waiting: list[dict[str, Any]] = field(default_factory=list)  # the fields of each `events.Paused`
+    decisions: dict[str, str | None] = field(default_factory=dict)  # by call: why rejected, None if approved
+    error: str | None = None
+    updated: datetime = field(default_factory=datetime.now)
+
+    def stored(self) -> Row:
+        details = {key: value for key, value in vars(self).items() if key != "updated"}
+        columns = {"thread_id": details.pop("thread_id"), "state": details.pop("state"), "format": FORMAT}
+        return "studio_runs", {**columns, "details": json.dumps(details)}  # text, since jsonb refuses a NUL
+
+
+def parse(row: dict[str, Any]) -> RunRow:
+    if row["format"] > FORMAT:
+        title = "(stored by a newer studio)"
+        return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
+    return RunRow(row["thread_id"], row["state"], updated=row["updated"], **json.loads(row["details"]))
+
+
+def unknown(thread_id: object) -> UnknownThread:
+    return UnknownThread(
+        f"No run has the id '{first_words(str(thread_id), 80)}'. `studio threads` lists them."
+    )
+
+
+async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow:
+    """The row of a run. Whatever writes needs the root's id; whatever reads may give a child's."""
+    root, _, child = str(thread_id).partition("-")
+    rows = await line.ask(f"{SELECT} WHERE thread_id = %s", root) if ROOT_ID.fullmatch(root) else []
+    if not rows or (root != thread_id and not child):
+        raise unknown(thread_id)
+    if child and not child_too:
+        raise UnknownThread(f"Only a run's own id will do here: use {root}. `studio threads` lists them.")
+    if rows[0]["format"] > FORMAT:
+        raise UsageError(f"Run {root} was stored by a newer studio. Upgrade supervisor-studio to open it.")
+    return parse(rows[0])
+
+
+async def latest(limit: int | None = None) -> list[RunRow]:
+    async with connected() as line:
+        return [parse(row) for row in await line.ask(f"{SELECT} ORDER BY updated DESC LIMIT %s", limit)]
+
+
+async def delete(thread_id: str) -> None:
+    """Remove a run and all its conversations, once its writer, if it has one, is done."""
+    async with connected() as line:
+        await find(line, thread_id)
+        async with sole_writer(line, thread_id):
+            await line.ask(DELETE, *[thread_id, f"{thread_id}-"] * 3, thread_id)

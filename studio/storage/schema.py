@@ -1,0 +1,95 @@
+"""Making a database ready, and the plain checkpointer for graphs built by hand."""
+
+import atexit
+import time
+from functools import cache
+from typing import Any
+
+import psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import ConnectionPool
+
+from studio.errors import ConfigError
+from studio.storage import locate
+
+RUNS_TABLE = """
+CREATE TABLE IF NOT EXISTS studio_runs (
+    thread_id text PRIMARY KEY,
+    format    integer NOT NULL,
+    state     text NOT NULL,
+    updated   timestamptz NOT NULL,
+    details   text NOT NULL
+)"""
+# Without these, a server that has vanished is noticed only after hours.
+KEEPALIVES = {
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25000,
+}
+OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
+
+
+def prepare(conninfo: str) -> str:
+    """Create the tables if they are missing. Returns the connection string to use."""
+    conninfo = make_conninfo(**{**KEEPALIVES, **conninfo_to_dict(conninfo)})  # type: ignore[arg-type]
+    try:
+        with psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as connection:
+            refuse_transaction_pooling(connection, conninfo)
+            if not is_ready(connection):
+                # Polled: a session that waits inside Postgres would deadlock with CREATE INDEX CONCURRENTLY.
+                while not value(connection, "SELECT pg_try_advisory_lock(hashtext('studio'), 0)"):
+                    time.sleep(0.05)
+                PostgresSaver(connection).setup()
+                connection.execute(RUNS_TABLE)
+    except psycopg.Error as error:
+        raise locate.unreachable(error, conninfo) from None
+    return conninfo
+
+
+def value(connection: psycopg.Connection[Any], query: str) -> Any:
+    return next(iter(connection.execute(query).fetchall()[0].values()))
+
+
+def is_ready(connection: psycopg.Connection[Any]) -> bool:
+    return (
+        value(connection, "SELECT to_regclass('studio_runs') IS NOT NULL")
+        and value(connection, "SELECT max(v) FROM checkpoint_migrations") >= len(PostgresSaver.MIGRATIONS) - 1
+    )
+
+
+def refuse_transaction_pooling(connection: psycopg.Connection[Any], conninfo: str) -> None:
+    """A run's lock lives in one server session, so the connection must keep its session."""
+    ask = "SELECT pg_backend_pid()"
+    session = value(connection, ask)
+    if session == connection.info.backend_pid:
+        return  # no pooler in between
+    with psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as other, other.transaction():
+        if value(other, ask) != session and all(value(connection, ask) == session for _ in range(3)):
+            return
+    raise ConfigError(
+        "The database is behind a pooler in transaction mode, such as PgBouncer, which cannot hold the lock "
+        "that gives a run one writer. Connect to Postgres directly, or set pool_mode = session."
+    )
+
+
+@cache
+def pool(conninfo: str) -> ConnectionPool[psycopg.Connection[DictRow]]:
+    def check(connection: psycopg.Connection[DictRow]) -> None:
+        try:
+            connection.execute("")
+        except psycopg.OperationalError:
+            locate.conninfo()  # starts the private cluster again if it was stopped
+            made.check()  # the other idle connections have died too
+            raise
+
+    made: Any = ConnectionPool(conninfo, min_size=0, max_size=4, kwargs=OPTIONS, check=check, open=True)
+    atexit.register(made.close)
+    return made
+
+
+def checkpointer() -> PostgresSaver:
+    """A ready, synchronous `PostgresSaver` on studio's database. Its pool replaces connections that die."""
+    return PostgresSaver(pool(prepare(locate.conninfo())))

@@ -1,0 +1,97 @@
+"""From stored state to a `Record`. It needs no team and takes no lock, so it works on any run at any time."""
+
+import math
+
+from langchain_core.messages import BaseMessage
+
+from studio import delegation, history, references
+from studio.events import Paused
+from studio.graph import GRAPH
+from studio.history import Messages, note
+from studio.loop import block_on
+from studio.storage import runs
+from studio.storage.connections import connected
+from studio.storage.saver import Saver
+from studio.usage import ModelCall
+from studio.views.record import Call, Conversation, Leaf, Message, Record
+
+
+def load_record(thread_id: str, until: float = math.inf) -> Record:
+    """A run, or the part of it below a child's id, leaving out what was written after `until`."""
+    return block_on(rebuild(thread_id, until))
+
+
+async def rebuild(thread_id: str, until: float = math.inf) -> Record:
+    async with connected() as line:
+        row = await runs.find(line, thread_id, child_too=True)
+        graph = GRAPH.copy({"checkpointer": Saver(line)})
+        seen: set[str] = set()
+        delivered: dict[str, str] = {}
+
+        async def conversation(agent: str, label: str, thread: str) -> Conversation:
+            seen.add(thread)
+            state = await graph.aget_state({"configurable": {"thread_id": thread}})
+            stored = [each for each in state.values.get("messages", ()) if note(each)["at"] <= until]
+            made = Conversation(
+                agent, note(stored[0])["label"] if stored else label, thread, read(stored), []
+            )
+            delivered.update((each.id, each.text) for each in made.messages if each.kind == "task")
+            leaves: dict[str, Leaf] = {}
+            for call in (call for message in made.messages for call in message.calls):
+                if call.agent and not call.thread_id:
+                    if call.agent not in leaves:
+                        made.children.append(leaves.setdefault(call.agent, Leaf(call.agent, [])))
+                    leaves[call.agent].calls.append(call)
+                elif call.agent and call.thread_id:
+                    if call.thread_id not in seen:
+                        pair = f"{agent}->{call.agent}" if call.tool == "send_message" else call.agent
+                        made.children.append(await conversation(call.agent, pair, call.thread_id))
+                    call.task = delivered.get(call.id, call.task)
+            return made
+
+        entries = [await conversation(agent, agent, thread) for agent, thread in row.entries.items()]
+    entries = [entry for entry in entries if entry.messages or entry.thread_id == row.thread_id]
+    record = Record(thread_id, row.state, entries, [Paused(**each) for each in row.waiting], row.error)
+    if thread_id != row.thread_id:
+        record.entries = [each for each in record.conversations if each.thread_id == thread_id]
+        if not record.entries:
+            raise runs.unknown(thread_id)
+    return record
+
+
+def read(stored: Messages) -> list[Message]:
+    """One conversation's messages, with each call joined to its result."""
+    prompts = {key: text for each in stored for key, text in note(each).get("prompts", {}).items()}
+    messages: list[Message] = []
+    calls: dict[str, Call] = {}
+    so_far: list[BaseMessage] = []
+    for each in stored:
+        so_far.append(each)
+        noted, text = note(each), references.delivered(so_far)
+        message = Message(noted["kind"], str(each.id), text, noted["at"], failed="fault" in noted)
+        message.written = str(each.text) if text != each.text else None
+        for made in noted.get("model_calls", ()):
+            message.model_calls.append(ModelCall(**{**made, "system_prompt": prompts[made["system_prompt"]]}))
+        if message.kind == "calls":
+            message.calls = [shown(call, so_far) for call in history.calls_of(each)]
+            calls.update((call.id, call) for call in message.calls)
+        elif message.kind == "result":
+            call = calls[message.id]
+            call.result, message.tool = message, call.tool
+            message.failed = getattr(each, "status", "") == "error"
+            if "agent" in noted:
+                message.report = history.report_in(each)
+            else:  # a Python tool, or a call that was rejected or found its thread busy
+                call.agent = call.thread_id = call.task = None
+        messages.append(message)
+    return messages
+
+
+def shown(call: history.Call, so_far: Messages) -> Call:
+    task = None
+    if call.agent:
+        expand = "references" in note(so_far[-1])
+        task = delegation.task_text(
+            call, references.expand(call.arguments, so_far) if expand else call.arguments
+        )
+    return Call(call.id, call.tool, call.arguments, call.agent, call.thread_id, task)
