@@ -1,0 +1,85 @@
+"""The checks of lesson 03."""
+
+from handmade import build_graph
+from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
+from langgraph.errors import GraphRecursionError
+from langgraph.graph import END
+
+from exercises import Wrong, expect
+
+
+def calling(count=1):
+    return AIMessage("", tool_calls=[{"name": "look", "args": {}, "id": f"c{n}"} for n in range(count)])
+
+
+def act(state):
+    calls = state["messages"][-1].tool_calls
+    return {"messages": [ToolMessage("Seen.", tool_call_id=call["id"]) for call in calls]}
+
+
+def exercise_1(counting_schema):
+    for total in (3, 1):
+        replies = iter([*(calling() for _ in range(total - 1)), AIMessage("Done.")])
+
+        def think(state, replies=replies):
+            return {"messages": [next(replies)], "calls": 1}
+
+        state = build_graph(counting_schema(), think, act).invoke({"messages": [HumanMessage("Go.")]})
+        got = state.get("calls")
+        expect(got != 1 or total == 1, f"after {total} calls the count is 1: each update replaced the last.")
+        expect(got == total, f"after {total} calls the count is {got!r}. Add the update to the old value.")
+    return "Any function of the old value and the update can be a reducer."
+
+
+def exercise_2(route):
+    def after(rounds, width, last):
+        messages = [HumanMessage("Go.")]
+        for _ in range(rounds):
+            messages += [reply := calling(width), *act({"messages": [reply]})["messages"]]
+        return route({"messages": [*messages, last]})
+
+    got = after(0, 1, AIMessage("Done."))
+    expect(got == END, f"the model has answered, and you return {got!r}. Return END.")
+    for rounds in (0, 1):
+        got = after(rounds, 1, calling())
+        expect(got == "act", f"reply {rounds + 1} calls a tool, and you return {got!r}. Return 'act'.")
+    expect(
+        after(1, 4, calling()) == "act",
+        "you stop at reply 2 when reply 1 made four calls. Count only the model's messages.",
+    )
+    for rounds in (2, 3):
+        expect(after(rounds, 1, calling()) == END, f"you go on after reply {rounds + 1}. Stop at three.")
+    return "An edge is ordinary Python, so it can enforce what a prompt can only ask for."
+
+
+def exercise_3(build):
+    for rounds in (2, 0):
+        ran = steps(build, rounds)
+        wanted = [*["think", "act"] * rounds, "think", "polish"]
+        expect(ran == wanted, f"the nodes ran as {' → '.join(ran)}, and should run as {' → '.join(wanted)}.")
+    return "That is where a reviewer or a formatter goes."
+
+
+def steps(build, rounds):
+    """The nodes that run, in order, when the model calls tools `rounds` times."""
+    ran = []
+
+    def think(state):
+        ran.append("think")
+        return {"messages": [calling() if ran.count("think") <= rounds else AIMessage("Done.")]}
+
+    def acting(state):
+        ran.append("act")
+        return act(state)
+
+    def polish(state):
+        ran.append("polish")
+        return {"messages": [AIMessage("Polished.")]}
+
+    graph = build(think, acting, polish)
+    expect(hasattr(graph, "invoke"), "what you return cannot be run. Return graph.compile().")
+    try:
+        graph.invoke({"messages": [HumanMessage("Go.")]}, {"recursion_limit": 12})
+    except GraphRecursionError:
+        raise Wrong(f"the run never ends: {' → '.join(ran)} …") from None
+    return ran

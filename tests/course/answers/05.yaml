@@ -1,0 +1,37 @@
+"05.1":
+  right:
+    - |
+      def continue_thread(graph, task, thread_id):
+          if graph.checkpointer.get(on(thread_id)) is None:
+              raise KeyError(thread_id)
+          return send(graph, task, thread_id)
+  wrong:
+    - says: was accepted
+      code: |
+        def continue_thread(graph, task, thread_id):
+            if graph.get_state(on(thread_id)) is None:
+                raise LookupError(thread_id)
+            return send(graph, task, thread_id)
+    - says: refused a thread that exists
+      code: |
+        def continue_thread(graph, task, thread_id):
+            if history(graph, thread_id):
+                raise LookupError(thread_id)
+            return send(graph, task, thread_id)
+"05.2":
+  right:
+    - |
+      def forget(saver, film_id):
+          for each in list(saver.list(None)):
+              if (found := each.config["configurable"]["thread_id"]).split("-")[0] == film_id:
+                  saver.delete_thread(found)
+  wrong:
+    - says: still stored
+      code: |
+        forget = lambda saver, film_id: saver.delete_thread(film_id)
+    - says: also deleted ['f10']
+      code: |
+        def forget(saver, film_id):
+            for each in list(saver.list(None)):
+                if (found := each.config["configurable"]["thread_id"]).startswith(film_id):
+                    saver.delete_thread(found)
