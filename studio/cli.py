@@ -13,8 +13,8 @@ from typer import Argument, Option
 from studio import settings, terminal
 from studio.errors import RunFailed, StudioError, UsageError
 from studio.reading import MAX_BYTES, decode, shown
-from studio.terminal import note, say
-from studio.text import first_words
+from studio.terminal import explain, note, say
+from studio.text import first_words, redacted
 
 if TYPE_CHECKING:
     from studio.agency import Agency
@@ -28,7 +28,7 @@ app = typer.Typer(
 
 Message = Annotated[str, Argument(metavar="MESSAGE", help="What to ask for; - reads standard input.")]
 Thread = Annotated[str, Argument(metavar="THREAD_ID", help="A run's id, as `studio threads` lists it.")]
-MaybeThread = Annotated[str | None, Argument(metavar="[THREAD_ID]", help="Continue this conversation.")]
+MaybeThread = Annotated[str | None, Argument(metavar="THREAD_ID", help="Continue this conversation.")]
 Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of YAML, or FILE.py:NAME.")]
 To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
 
@@ -96,6 +96,8 @@ def visualize(
 
     record = rebuild.load_record(thread_id)
     say(tree.tree(record))
+    if record.understudy:
+        note(tree.UNDERSTUDY)
     for path in files.write(record, out, html):
         note(f"Wrote {shown(path.absolute())}")
 
@@ -152,8 +154,8 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or existing
     """Write a small working team, with a tool and a test."""
     from studio.starter import write_starter
 
-    for path in write_starter(folder):
-        say(str(path))
+    for path, written in write_starter(folder).items():
+        say(f"Wrote {path}" if written else f"Kept your {path}")
     note('In that folder, try: studio run "Order A-1002 has not arrived"')
 
 
@@ -254,11 +256,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="studio", windows_expand_args=False)
     except Exception as error:
-        if debug:
-            note(traceback.format_exc())
-        elif isinstance(error, StudioError):
-            note("\n".join([str(error), *getattr(error, "__notes__", [])]))
-        else:
-            line = f"Unexpected {type(error).__name__}: {first_words(str(error), 200)} (--debug shows where)"
-            note("\n".join([line, *getattr(error, "__notes__", [])]))
+        note(redacted(traceback.format_exc()) if debug else explain(error))
         sys.exit(error.exit_code if isinstance(error, StudioError) else 1)

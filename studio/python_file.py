@@ -12,7 +12,7 @@ from typing import Any
 
 from studio.errors import ConfigError, did_you_mean
 from studio.reading import shown
-from studio.text import digest
+from studio.text import digest, first_words, redacted
 
 _importing = threading.RLock()
 
@@ -75,6 +75,5 @@ def failure(error: BaseException, path: Path) -> str:
     lines = [
         frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
     ]
-    return (
-        f"{shown(path)}:{lines[-1] if lines else 1}: {type(error).__name__}: {' '.join(str(error).split())}"
-    )
+    cause = first_words(redacted(str(error)), 500)
+    return f"{shown(path)}:{lines[-1] if lines else 1}: {type(error).__name__}: {cause}"

@@ -13,7 +13,8 @@ from typing import IO, TYPE_CHECKING, Any
 from rich.console import Console
 
 from studio import events
-from studio.text import printable
+from studio.errors import StudioError
+from studio.text import first_words, printable, redacted
 
 if TYPE_CHECKING:
     from studio.agency import Agency
@@ -59,6 +60,14 @@ def note(text: str) -> None:
     say(text, sys.stderr)
 
 
+def explain(error: Exception) -> str:
+    """An error in one line, and below it the command that goes on, if `follow` has added one."""
+    line = str(error)
+    if not isinstance(error, StudioError):
+        line = f"Unexpected {type(error).__name__}: {first_words(redacted(line), 200)} (--debug shows where)"
+    return "\n".join([line, *getattr(error, "__notes__", [])])
+
+
 def resume_command(thread_id: str, config: str | None) -> str:
     return shlex.join(["studio", "resume", thread_id, *(["--config", config] if config else [])])
 
@@ -68,6 +77,7 @@ def follow(
 ) -> int:
     """Show a run from its first event to its end, and return the exit code."""
     from studio.views.live import LiveTree
+    from studio.views.tree import UNDERSTUDY
 
     results, begun = sys.stdout, False
     stream: Any = agency.stream(message, thread_id, tokens=sys.stderr.isatty(), **how)
@@ -91,6 +101,8 @@ def follow(
     if event.run.waiting:
         ask_for_approval(event.run, config)
         return PAUSED
+    if message is None and event.run.record.understudy:  # the answer may be older than today's settings
+        note(UNDERSTUDY)
     say(f"Content: {event.run.text}")
     return 0
 

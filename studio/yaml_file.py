@@ -56,7 +56,7 @@ class YamlFile:
 
     def place(self, key: str | None, message: str = "") -> str:
         """`file:line` of a key, or of the item in its list that `message` quotes first."""
-        if key not in self._nodes:
+        if key is None or key not in self._nodes:
             return f"{shown(self.path)}:1"
         node, value = self._nodes[key]
         if isinstance(value, yaml.SequenceNode) and (quoted := re.search(r"'(.+?)'", message)):

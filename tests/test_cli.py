@@ -94,9 +94,12 @@ def test_standard_output_holds_the_id_and_the_answer_as_plain_text(studio, serve
     assert result.code == 0 and "poet" in result.err and "understudy" not in result.err
 
 
-def test_the_understudy_is_announced(studio):
+def test_the_understudy_is_named_wherever_its_work_shows(studio, monkeypatch):
     result = studio("run", "A night bus")
     assert result.code == 0 and "understudy" in result.err
+    with Loopback([]) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        assert all("understudy" in studio(name, result.thread_id).err for name in ("resume", "visualize"))
 
 
 def test_a_run_can_be_continued_listed_drawn_and_deleted(studio, server):
@@ -217,6 +220,13 @@ def test_a_surprise_is_one_line_unless_debug_is_given(studio, monkeypatch):
     )
     for arguments in (["--debug", "check"], ["check", "--debug"], ["run", "lab", "--debug"]):
         assert studio(*arguments).err.startswith("Traceback")
+
+
+def test_debug_shows_no_key(studio, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-a-very-secret-key-0123456789")
+    server.play([ScriptedModel.fault(401, "Incorrect key: sk-a-very-secret-key-0123456789")])
+    code, _, err = studio("run", "Hello", "--debug")
+    assert code == 1 and "Traceback" in err and "very-secret" not in err
 
 
 def test_check_names_team_model_and_database_and_calls_no_model(studio, server, monkeypatch):

@@ -33,13 +33,20 @@ def test_its_test_passes_without_the_users_model_or_database(tmp_path):
     assert list(tmp_path.rglob("PG_VERSION")) and not list(tmp_path.rglob("postmaster.pid"))
 
 
-@pytest.mark.parametrize("mine", ["README.md", ".gitignore", "llm_config/mine.yml"])
+@pytest.mark.parametrize("mine", ["conftest.py", "test_team.py", "llm_config/mine.yml"])
 def test_nothing_is_written_beside_or_over_what_it_would_spoil(tmp_path, mine):
     (tmp_path / mine).parent.mkdir(exist_ok=True)
     (tmp_path / mine).write_text("mine")
     with pytest.raises(UsageError, match="Nothing was written"):
         write_starter(tmp_path)
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
+
+
+def test_an_existing_project_keeps_its_own_readme(tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    kept = [path.name for path, written in write_starter(tmp_path).items() if not written]
+    assert (kept, (tmp_path / "README.md").read_text()) == (["README.md"], "mine")
+    assert Agency.load(tmp_path / "llm_config").entries == ["support_lead"]
 
 
 def test_a_file_in_place_of_the_folder_is_named(tmp_path):
