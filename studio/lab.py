@@ -61,8 +61,9 @@ def copy_course(target: Path) -> int:
         for source in sorted(folder.rglob("*")):
             parts = source.relative_to(folder).parts
             copy = target.joinpath(name, *parts)
-            skipped = parts[0] == "course" or any(part.startswith((".", "__")) for part in parts)
-            if source.is_file() and not skipped and not os.path.lexists(copy):
+            hidden = any(part.startswith((".", "__pycache__")) for part in parts)
+            left_out = name == "studio" and parts[0] in ("__init__.py", "course", "starter")
+            if source.is_file() and not (hidden or left_out or os.path.lexists(copy)):
                 try:
                     copy.parent.mkdir(parents=True, exist_ok=True)
                     shutil.copyfile(source, copy)
