@@ -67,7 +67,7 @@ async def act(lane: list[str], runtime: Runtime[Task]) -> dict[str, Any]:
 
 builder = StateGraph(State, context_schema=Task)
 builder.add_node(think)
-builder.add_node(act, input_schema=list)  # type: ignore[call-overload]
+builder.add_node(act, input_schema=State)  # type: ignore[call-overload]
 builder.add_edge(START, "think")
 builder.add_edge("act", "think")
 GRAPH = builder.compile(name="agent")

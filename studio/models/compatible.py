@@ -25,10 +25,13 @@ class CompatibleChatOpenAI(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(
         self, chunk: dict, *args: Any, **kwargs: Any
     ) -> ChatGenerationChunk | None:
-        for choice in chunk.get("choices") or ():
-            for call in (choice.get("delta") or {}).get("tool_calls") or ():
-                straighten(call.get("function") or {}, whole=False)
-        return super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
+        for call in delta.get("tool_calls") or ():
+            straighten(call.get("function") or {}, whole=False)
+        made = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        if made and (refusal := delta.get("refusal")):
+            made.message.additional_kwargs["refusal"] = refusal
+        return made
 
 
 def straighten(function: dict[str, Any], *, whole: bool) -> None:

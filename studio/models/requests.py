@@ -30,7 +30,16 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.5, 120  # seconds
 
 @cache
 def shared_http(loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
-    return openai.DefaultAsyncHttpxClient(verify=client.certificates())
+    return openai.DefaultAsyncHttpxClient(verify=client.certificates(), event_hooks={"response": [expect_events]})
+
+
+async def expect_events(response: httpx2.Response) -> None:
+    """Asked for a stream, the SDK skips all that is not an event, and a login page would go unmentioned."""
+    streams = "event-stream" in response.headers.get("content-type", "")
+    if response.status_code == 200 and not streams and b'"stream":true' in response.request.content:
+        await response.aread()
+        if "data:" not in response.text[:100]:
+            raise ValueError(f"not a stream: {response.text}")
 
 
 class Model:

@@ -13,14 +13,20 @@ from studio.text import first_words
 
 FORMAT = 1  # of this row, and of the notes on messages (see studio/history.py)
 ROOT_ID = re.compile("[0-9a-f]{16}")
+TASK = "studio.deliver"  # the queue's jobs (see studio/workers.py), each with its run's id as its lock
 
 # A run that says it is running, and whose lock nobody holds, was killed or interrupted.
 SELECT = """
-SELECT thread_id, format, updated, details, CASE WHEN state = 'running' AND thread_id NOT IN (
+SELECT thread_id, format, updated, details, jobs, CASE WHEN state = 'running' AND thread_id NOT IN (
     SELECT lpad(to_hex(classid::bigint), 8, '0') || lpad(to_hex(objid::bigint), 8, '0') FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-) THEN 'stopped' ELSE state END AS state FROM studio_runs"""
+) THEN 'stopped' ELSE state END AS state FROM studio_runs LEFT JOIN ({}) queue ON lock = thread_id"""
+JOBS = f"""
+SELECT lock, array_agg(args ->> 'message_id') AS jobs FROM procrastinate_jobs
+WHERE task_name = '{TASK}' AND status IN ('todo', 'doing') GROUP BY lock"""
+NO_JOBS = "SELECT NULL::text AS lock, NULL::text[] AS jobs"
+DELETE_JOBS = f"DELETE FROM procrastinate_jobs WHERE task_name = '{TASK}' AND lock = %s"
 DELETE = """
 WITH blobs AS (DELETE FROM checkpoint_blobs WHERE left(thread_id, 17) IN (%s, %s)),
 writes AS (DELETE FROM checkpoint_writes WHERE left(thread_id, 17) IN (%s, %s)),
@@ -59,7 +65,22 @@ def parse(row: dict[str, Any]) -> RunRow:
     if row["format"] > FORMAT:
         title = "(stored by a newer studio)"
         return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
-    return RunRow(row["thread_id"], row["state"], updated=row["updated"], **json.loads(row["details"]))
+    run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **json.loads(row["details"]))
+    jobs = set(row["jobs"] or ())
+    cut_short = run.state == "stopped" and run.turn in jobs
+    next_in_line = run.state != "running" and not run.waiting and jobs - {run.turn}
+    if cut_short or next_in_line:
+        run.state = "queued"  # a worker will go on with it
+    return run
+
+
+async def has_queue(line: Line) -> bool:
+    """The queue's tables are made on its first use."""
+    return bool(await line.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
+
+
+async def select(line: Line, which: str, value: object) -> list[dict[str, Any]]:
+    return await line.ask(f"{SELECT.format(JOBS if await has_queue(line) else NO_JOBS)} {which}", value)
 
 
 def unknown(thread_id: object) -> UnknownThread:
@@ -71,7 +92,7 @@ def unknown(thread_id: object) -> UnknownThread:
 async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow:
     """The row of a run. Whatever writes needs the root's id; whatever reads may give a child's."""
     root, _, child = str(thread_id).partition("-")
-    rows = await line.ask(f"{SELECT} WHERE thread_id = %s", root) if ROOT_ID.fullmatch(root) else []
+    rows = await select(line, "WHERE thread_id = %s", root) if ROOT_ID.fullmatch(root) else []
     if not rows or (root != thread_id and not child):
         raise unknown(thread_id)
     if child and not child_too:
@@ -83,12 +104,16 @@ async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow
 
 async def latest(limit: int | None = None) -> list[RunRow]:
     async with connected() as line:
-        return [parse(row) for row in await line.ask(f"{SELECT} ORDER BY updated DESC LIMIT %s", limit)]
+        return [parse(row) for row in await select(line, "ORDER BY updated DESC LIMIT %s", limit)]
 
 
 async def delete(thread_id: str) -> None:
-    """Remove a run and all its conversations, once its writer, if it has one, is done."""
+    """Remove a run, its conversations and its queued messages, once its writer, if it has one, is done."""
     async with connected() as line:
         await find(line, thread_id)
+        if queue := await has_queue(line):  # at once, or workers would start on them while this waits
+            await line.ask(f"{DELETE_JOBS} AND status = 'todo'", thread_id)
         async with sole_writer(line, thread_id):
             await line.ask(DELETE, *[thread_id, f"{thread_id}-"] * 3, thread_id)
+            if queue:
+                await line.ask(DELETE_JOBS, thread_id)
