@@ -22,6 +22,7 @@ system_prompt: |
   ## Script notes
   ## Look and sound
   ## Scenes
+  ## Schedule
   ## Verdict
 
   Quality bar:

@@ -35,7 +35,7 @@ def fetch_market_data(ticker: str) -> dict[str, str | float]:
 
 
 def measure_risk(ticker: str) -> dict[str, str | float]:
-    """A stock's yearly volatility, its worst fall from a peak and its risk level, from invented sample data."""
+    """A stock's yearly volatility, worst fall from a peak and risk level, from invented sample data."""
     _, prices = look_up(ticker)
     volatility = 100 * stdev(after / before - 1 for before, after in pairwise(prices)) * 12**0.5
     fall = max(1 - price / peak for price, peak in zip(prices, accumulate(prices, max), strict=True))

@@ -7,6 +7,7 @@ from typing import Any
 from studio.models.wire import Json
 from studio.models.wording import Writer, key
 
+NAMES = (r"\b[A-Z]+-?\d+\b", r"\b[A-Z]{2,5}\b", r"(?<=\w )[A-Z]\w+")  # A-1002, ACME, Paris
 FORMATS = {
     "date": "2030-01-01",
     "date-time": "2030-01-01T09:00:00Z",
@@ -19,7 +20,7 @@ FORMATS = {
 
 
 class Filler:
-    """Fills one schema. A field takes the slot of its name if that fits, else words or numbers of `message`."""
+    """Fills one schema. A field takes the slot of its name, else words or numbers from `message`."""
 
     def __init__(self, root: Json, writer: Writer, message: str, *, optional: bool) -> None:
         self.root, self.writer, self.message, self.optional = root, writer, message, optional
@@ -79,9 +80,10 @@ class Filler:
         if schema.get("format") in FORMATS:
             return FORMATS[schema["format"]]
         # An argument is most likely a code or a name in the message; an answer's field wants a sentence.
-        names = re.findall(r"\b[A-Z]{2,5}\b", self.message) + re.findall(r"(?<=\w )[A-Z]\w+", self.message)
-        short = names if not self.optional or re.search("name|ticker|symbol|city", name) else []
-        usual = self.writer.section(name) if self.optional else self.message
+        names = [name for shape in NAMES for name in re.findall(shape, self.message)]
+        wordy = self.optional or name[-1:].isdigit()  # the later items of a list must differ
+        short = names if not wordy or re.search("(name|ticker|symbol|city)$", name) else []
+        usual = self.writer.section(name) if wordy else self.message
         tries = [known, *schema.get("examples", ()), *short, usual, *names, schema.get("default")]
         texts = [text for text in tries if isinstance(text, str)]
         try:

@@ -16,7 +16,6 @@ from studio import settings
 from studio.models.filling import Filler
 from studio.models.wire import Call, Json, Reply, Transport, text_of
 from studio.models.wording import (
-    HEADING,
     Phrases,
     Section,
     Writer,
@@ -24,17 +23,21 @@ from studio.models.wording import (
     facts,
     key,
     load_phrases,
-    matching,
     opening,
+    recall,
     sections,
     sentences,
     stems,
 )
+from studio.text import slug
 
 THREAD = re.compile(r"Thread id: (\S+)\nContent: ?(.*)", re.S)
+INTERRUPTED = re.compile(r"Error: .*\nThread id: (\S+)$")
 SCHEMA = re.compile(r"Give your final answer as one JSON object[^\n]*\n(\{.*\})\s*$")
 QUALITY_BAR = re.compile(r"quality bar\b(?:[^\n:]*:|[^\n]*\n|\W)[\s*-]*(?:\d[.)] )?(\S[^\n]*)", re.I)
-REVISE = re.compile(r"(?:please |now )*(?:revise|rewrite|shorten|change|make) (it|that|your|the \w+)\b", re.I)
+STOPS = re.compile(r"(fails|error|rejected)[^.]{0,80}\bstop\b", re.I)
+TOGETHER = re.compile(r"in parallel|at the same time", re.I)
+REVISE = re.compile(r"(?:please |now )*(?:revise|rewrite|shorten|change|make) (it|your|the \w+)\b", re.I)
 QUESTION = re.compile(r"(?:^|[.,] )(what|who|which|where|when|why|how|do you|did)\b(?! if).*\?$", re.I)
 TASK_FIELDS = ("task", "message", "request", "brief", "input", "text", "content")
 NOT_DONE = "## Not done"
@@ -51,8 +54,8 @@ class Understudy(Transport):
 
     def reply(self, request: Json) -> Reply:
         turn = Turn(request, load_phrases(self.folder))
-        calls = turn.calls(self.send_back)
-        return Reply("" if calls else turn.answer(), calls, model="understudy")
+        calls = next_calls(turn, self.send_back)
+        return Reply("" if calls else answer(turn), calls, model="understudy")
 
 
 @dataclass(frozen=True)
@@ -62,44 +65,38 @@ class Result:
     source: str
     turn: int
     body: str
-    thread_id: str | None
+    thread_id: str | None = None
 
     @property
     def failed(self) -> bool:
         return re.match(r"Error\b", self.body) is not None
 
 
-def source_of(tool: str, recipient: object = None) -> str:
-    return str(recipient or re.sub(r"^call_(.+)_agent$", r"\1", tool))
-
-
 class Turn:
     """One request, read as a conversation: a brief, perhaps a note on it, and what has come back."""
 
     def __init__(self, request: Json, phrases: Phrases) -> None:
-        self.request, self.phrases = request, phrases
-        self.prompt, self.draft = "", ""
+        self.request, self.phrases, self.prompt = request, phrases, ""
+        self.tools = [tool["function"] for tool in request.get("tools") or () if "function" in tool]
         self.said: list[str] = []
         self.results: list[Result] = []
+        self.answers: list[Result] = []
         self.read(request["messages"])
-        self.message = self.said[-1]
-        self.ask = opening(self.message)
+        self.message, self.ask = self.said[-1], opening(self.said[-1])
         # A later message is a note on the brief, unless it brings an idea of its own.
-        start = next(
-            (n for n in range(len(self.said) - 1, 0, -1) if phrases.idea_in(opening(self.said[n]))), 0
-        )
+        later = range(len(self.said) - 1, 0, -1)
+        start = next((n for n in later if phrases.idea_in(opening(self.said[n]))), 0)
         self.brief, self.is_note = self.said[start], start < len(self.said) - 1
+        self.draft = next((a.body for a in self.answers[::-1] if a.turn > start and sections(a.body)), "")
+        self.reports = {r.source: r for r in self.results if r.turn > start and not r.failed}
         self.now = [result for result in self.results if result.turn == len(self.said)]
         self.new = {result.source: result for result in self.now if not result.failed}
-        self.reports = {r.source: r for r in self.results if r.turn > start and not r.failed}
         # The paragraph on references is left out, so that turning them on does not change the words.
-        self.contract = "\n\n".join(p for p in SCHEMA.sub("", self.prompt).split("\n\n") if "{{" not in p)
+        paragraphs = SCHEMA.sub("", self.prompt).split("\n\n")
+        self.contract = "\n\n".join(text for text in paragraphs if "{{report:" not in text).strip()
         self.headings = {key(heading): heading for heading in asked_headings(self.contract)}
-        self.draft = self.draft if self.is_note else ""
         texts = [self.brief, self.draft, self.message, *(report.body for report in self.reports.values())]
-        known = {name: part.body for text in texts for name, part in sections(text).items()}
-        seen, voice = "\n".join(texts), f"{self.contract.strip()}{float(request.get('temperature') or 0)}"
-        self.writer = Writer(phrases, self.brief, voice, seen, known | facts(seen))
+        self.writer = Writer(phrases, texts, voice=f"{self.contract}{request.get('temperature') or 0:.2f}")
 
     def read(self, messages: list[Json]) -> None:
         sources: dict[str, str] = {}
@@ -111,196 +108,178 @@ class Turn:
             elif message["role"] == "user":
                 self.said.append(text)
             elif message["role"] == "tool":
-                thread_id, body = found.groups() if (found := THREAD.match(text)) else (None, text)
-                result = Result(sources.get(message["tool_call_id"], "tool"), len(self.said), body, thread_id)
-                self.results.append(result)
-                latest |= {} if result.failed else {result.source: body}
+                found = THREAD.match(text) or INTERRUPTED.match(text)
+                body = found[2] if found and found.re is THREAD else text
+                source = sources.get(message["tool_call_id"], "tool")
+                self.results.append(Result(source, len(self.said), body, found[1] if found else None))
+                latest.update({} if self.results[-1].failed else {slug(source): body})
             elif not message.get("tool_calls"):
-                self.draft = re.sub(r"\{\{report:(.+?)\}\}", lambda name: latest.get(name[1], ""), text)
+                in_full = re.sub(r"\{\{report:(.+?)\}\}", lambda name: latest.get(slug(name[1]), ""), text)
+                self.answers.append(Result("", len(self.said), in_full))
             for call in message.get("tool_calls") or ():
                 recipient = facts(call["function"]["arguments"] or "").get("recipient_agent")
                 sources[call["id"]] = source_of(call["function"]["name"], recipient)
         self.said = self.said or [self.prompt]
 
-    # Rules 1, 3 and 4: whom to call next.
+    @property
+    def stopped(self) -> bool:
+        """Has a call failed, under a prompt that says to stop then?"""
+        failed = any(result.failed or NOT_DONE in result.body for result in self.now)
+        return failed and STOPS.search(self.contract) is not None
 
-    def calls(self, send_back: bool) -> list[Call]:
-        offers: dict[str, Json] = {}
-        for tool in (tool["function"] for tool in self.request.get("tools") or () if "function" in tool):
-            recipients = fields(tool).get("recipient_agent", {})
-            for recipient in recipients.get("enum") or [recipients.get("const")]:
-                offers[source_of(tool["name"], recipient)] = tool
-        choice = self.request.get("tool_choice")
-        if isinstance(choice, dict):
-            offers = {
-                source: tool for source, tool in offers.items() if tool["name"] == choice["function"]["name"]
-            }
-        if not offers or choice == "none":
-            return []
-        if send_back and (note := self.criticism()) and (source := self.now[-1].source) in offers:
-            return [self.call(source, offers[source], note)]
-        due = self.due(offers) or ([] if choice in (None, "auto") else list(offers)[-1:])
-        together = re.search(r"in parallel|at the same time", self.contract, re.I)
-        due = due if together and self.request.get("parallel_tool_calls", True) else due[:1]
-        return [self.call(source, offers[source], self.task_for(source)) for source in due]
-
-    def criticism(self) -> str | None:
-        """The note for the first report that came with a thread, if it has only just come."""
-        threaded = [result for result in self.results if result.thread_id]
-        bar = QUALITY_BAR.search(self.contract)
-        if bar and len(threaded) == 1 and self.now[-1:] == threaded and not threaded[0].failed:
-            return f"Revise your report. {sentences(bar[1])[0]}"
-        return None
-
-    def due(self, offers: dict[str, Json]) -> list[str]:
-        """Each tool gets one try for each user message, so an error is never retried and every turn ends."""
-        stop = re.search(r"(fails|error|rejected)[^.]*\bstop\b", self.contract, re.I)
-        if self.lacks_draft() or (stop and any(result.failed for result in self.now)):
-            return []
-        skip = {result.source for result in self.now}
-        if sum(opening(text) == self.ask for text in self.said) > 2:  # it is going round in circles
-            skip |= {source for source, tool in offers.items() if "recipient_agent" in fields(tool)}
-        if self.is_note:
-            # The work stands up to the first thread whose name or headings the note mentions.
-            threads = [source for source, report in self.reports.items() if report.thread_id]
-            about = [stems(" ".join([source, *sections(self.reports[source].body)])) for source in threads]
-            first = next((n for n, words in enumerate(about) if words & stems(self.ask)), 0)
-            skip |= set(threads if QUESTION.search(self.ask) else threads[:first])
-            skip |= {s for s in self.reports if s not in threads and "task" in fields(offers.get(s, {}))}
-        return [source for source in offers if source not in skip]
-
-    def task_for(self, source: str) -> str:
-        """The user's words and the reports so far. One who has already answered gets only what is new."""
-        if self.is_note and source not in self.reports:
-            return "\n\n".join([self.brief, self.message, *(r.body for r in self.reports.values())])
-        return "\n\n".join([self.message, *(report.body for report in self.new.values())])
-
-    def call(self, source: str, tool: Json, task: str) -> Call:
-        schema = {"type": "object"} | tool.get("parameters", {})
-        arguments = Filler(schema, self.writer, self.ask, optional=False).fill(schema)
-        if "recipient_agent" in fields(tool):
-            arguments["recipient_agent"] = source
-        texts = [name for name, field in fields(tool).items() if field.get("type") == "string"]
-        if field := next((name for name in TASK_FIELDS if name in texts), None):
-            to_agent = source != tool["name"]
-            arguments[field] = self.shortened(task) if to_agent else task
-        if "thread_id" in fields(tool):
-            ids = [
-                result.thread_id for result in self.results if result.source == source and result.thread_id
-            ]
-            if ids or "thread_id" in arguments:
-                arguments["thread_id"] = ids[-1] if ids else "" if "thread_id" in texts else None
-        return Call(tool["name"], arguments)
-
-    def shortened(self, text: str) -> str:
-        """Where the prompt explains references, point to a text in place of retyping it."""
-        if "{{report:" not in self.prompt:
-            return text
-        task, rest = ("{{task}}", text[len(self.message) :]) if text.startswith(self.message) else ("", text)
-        tools = {tool["function"]["name"] for tool in self.request.get("tools") or ()}
-        for report in sorted(self.reports.values(), key=lambda report: -len(report.body)):
-            if report.source not in tools and len(report.body) > 40:
-                rest = rest.replace(report.body, f"{{{{report:{report.source}}}}}")
-        return task + rest
-
-    # Rules 2 and 5: what to answer.
-
-    def answer(self) -> str:
-        form, stated = self.request.get("response_format") or {}, SCHEMA.search(self.prompt)
-        if schema := form.get("json_schema", {}).get("schema") or (stated and json.loads(stated[1])):
-            return json.dumps(
-                Filler(schema, self.writer, self.ask, optional=True).fill(schema), ensure_ascii=False
-            )
-        text = self.prose()
-        return json.dumps({"answer": text}) if form.get("type") == "json_object" else self.shortened(text)
-
+    @property
     def lacks_draft(self) -> bool:
         """Is this a request to revise something that the conversation does not hold?"""
-        if len(self.said) > 1 or sections(self.message) or not (wanted := REVISE.match(self.ask)):
+        if self.said[1:] or self.answers or sections(self.message) or not (wanted := REVISE.match(self.ask)):
             return False
         named = key(wanted[1]).removeprefix("the_")
-        return " " not in wanted[1] or named in {"report", "draft", *self.headings, *self.phrases.headings}
+        return named in {"it", "your", "draft", *self.headings, *self.phrases.headings}
 
-    def prose(self) -> str:
-        if self.lacks_draft():
-            return f"{NOT_DONE}\nI have no earlier draft here. All I was given is: “{self.ask}”"
-        problems = [f"- {r.source}: {opening(r.body)}" for r in self.now if r.failed]
-        ending = ["\n".join([NOT_DONE, *problems])] if problems else []
-        if self.now and not self.headings:
-            bodies = [
-                r.body if sections(r.body) else f"From {r.source}: {r.body}" for r in self.reports.values()
-            ]
-            return "\n\n".join(bodies + ending)
-        asks = QUESTION.search(self.ask) and not self.now and not self.phrases.idea_in(self.ask)
-        headings = self.headings or self.implied_headings()
-        if not headings or (asks and (self.is_note or not self.headings)):
-            return self.recall()
-        parts = self.report(headings, failed=bool(problems))
-        return "\n\n".join([f"{part.heading}\n{part.body}" for part in parts] + ending)
 
-    def implied_headings(self) -> dict[str, str]:
-        """With none in the prompt: the draft's, and those of the phrase file that are mentioned."""
-        draft = {name: part.heading for name, part in sections(self.draft).items()}
-        known, has_idea = self.phrases.headings, self.phrases.idea_in(self.brief)
-        for text in (self.ask, self.contract) if has_idea or self.contract else ():
-            if named := {name: line for name, line in known.items() if stems(name) <= stems(text)}:
-                return draft | named
-        return draft or {key(name): f"## {name}" for name in self.phrases.usual if has_idea}
-
-    def report(self, headings: dict[str, str], failed: bool) -> list[Section]:
-        """Under each heading: what came back, else the draft as the note changes it, else new words."""
-        came = sections(*(report.body for report in self.new.values()))
-        revising = self.is_note or REVISE.match(self.ask)
-        draft = sections(self.draft or self.message) if revising else {}
-        if revising and not came.keys() & headings.keys():
-            draft = self.revised({name: part for name, part in draft.items() if name in headings})
-        failed = failed or key(NOT_DONE) in came
-        parts = {}
-        for name, heading in headings.items():
-            if part := came.get(name) or draft.get(name):
-                parts[name] = Section(heading, part.body)
-            elif not failed:
-                parts[name] = Section(heading, self.writer.section(name))
-                self.writer.known[name] = parts[name].body
-        # What the phrase file did not foresee is someone's own work, and is passed on.
-        foreseen = self.phrases.headings
-        extra = {name: part for name, part in came.items() if name not in parts and name not in foreseen}
-        if not headings.keys() <= foreseen.keys():
-            extra |= {s: Section(f"## From {s}", r.body) for s, r in self.new.items() if not sections(r.body)}
-        return [*parts.values(), *extra.values()]
-
-    def revised(self, draft: dict[str, Section]) -> dict[str, Section]:
-        notes, changed = matching(self.phrases.notes, self.ask), dict[str, Section]()
-        self.writer.blocks += notes
-        self.writer.known["note"] = self.ask
-        for name, part in draft.items():
-            if (body := self.writer.phrase(name, notes)) and body != part.body:
-                changed[name] = Section(part.heading, body)
-                self.writer.known |= {name: body, "changed": " and ".join(changed).replace("_", " ")}
-        if (
-            draft
-            and not changed
-            and not (sections(self.message) and draft.keys() <= self.phrases.headings.keys())
-        ):
-            name = max(draft, key=lambda name: len(stems(name) & stems(self.ask)))
-            changed[name] = Section(
-                draft[name].heading, f"{draft[name].body} Revised for the note “{self.ask}”"
-            )
-        return draft | changed
-
-    def recall(self) -> str:
-        """With nothing to write, show what the conversation holds, and so what a model could remember."""
-        wanted, draft = stems(self.ask), sections(self.draft)
-        if not self.said[1:]:
-            gap = "I cannot tell" if QUESTION.search(self.ask) else "Noted"
-            return f"{gap}. All I have been given in this conversation is: “{self.ask}”"
-        if named := [part.body for name, part in draft.items() if stems(name) <= wanted]:
-            return f"Earlier I wrote: {named[0]}"
-        lines = [f"you said: “{opening(text)}”" for text in self.said[:-1]]
-        lines += [f"I wrote: “{line}”" for line in sentences(HEADING.sub("", self.draft)) if draft]
-        earlier = max(lines, key=lambda line: len(stems(line.partition(":")[2]) & wanted))
-        return f"Earlier {earlier}" if QUESTION.search(self.ask) else f"Noted: “{self.ask}” Earlier {earlier}"
+def source_of(tool: str, recipient: object = None) -> str:
+    return str(recipient or re.sub(r"^call_(.+)_agent$", r"\1", tool))
 
 
 def fields(tool: Json) -> Json:
     return tool.get("parameters", {}).get("properties", {})
+
+
+def next_calls(turn: Turn, send_back: bool) -> list[Call]:
+    """Rule 1. With no calls left to make, it is time to answer."""
+    choice = turn.request.get("tool_choice") or "auto"
+    offers = {
+        source_of(tool["name"], recipient): tool
+        for tool in turn.tools
+        if choice != "none" and (isinstance(choice, str) or choice["function"]["name"] == tool["name"])
+        for recipient in recipients(tool)
+    }
+    if send_back and (note := criticism(turn)) and (source := turn.now[-1].source) in offers:
+        return [call(turn, source, offers[source], note)]
+    due = still_due(turn, offers) or ([] if choice == "auto" else list(offers)[-1:])
+    together = TOGETHER.search(turn.contract) and turn.request.get("parallel_tool_calls", True)
+    return [
+        call(turn, source, offers[source], task(turn, source)) for source in due[: None if together else 1]
+    ]
+
+
+def recipients(tool: Json) -> list[str | None]:
+    field = fields(tool).get("recipient_agent", {})
+    return field.get("enum") or [field.get("const")]
+
+
+def criticism(turn: Turn) -> str | None:
+    """Rule 3: the note for the first report that came with a thread, if it has only just come."""
+    threaded = [result for result in turn.results if result.thread_id and not result.failed]
+    if (
+        threaded
+        and turn.now[-1:] == threaded
+        and not turn.stopped
+        and (bar := QUALITY_BAR.search(turn.contract))
+    ):
+        return f"Revise your report. {sentences(bar[1])[0]}"
+    return None
+
+
+def still_due(turn: Turn, offers: dict[str, Json]) -> list[str]:
+    """Each tool gets one try for each user message, so an error is never retried and every turn ends."""
+    if turn.lacks_draft or turn.stopped:
+        return []
+    skip = {result.source for result in turn.now}
+    if sum(opening(text) == turn.ask for text in turn.said) > 2:  # the message is going round in circles
+        skip |= {source for source, tool in offers.items() if "recipient_agent" in fields(tool)}
+    if turn.is_note:
+        # Rule 4: the work stands up to the first thread whose name or headings the note mentions.
+        threads = [source for source, report in turn.reports.items() if report.thread_id]
+        about = [stems(" ".join([source, *sections(turn.reports[source].body)])) for source in threads]
+        skip |= set(threads[: next((n for n, words in enumerate(about) if words & stems(turn.ask)), 0)])
+        if not turn.new:  # a stateless agent would only say the same again
+            skip |= {s for s in turn.reports if s not in threads and "task" in fields(offers.get(s, {}))}
+    return [source for source in offers if source not in skip]
+
+
+def task(turn: Turn, source: str) -> str:
+    """The user's words and the reports so far. One who has already answered gets only what is new."""
+    if turn.is_note and source not in turn.reports:
+        return "\n\n".join([turn.brief, turn.message, *(report.body for report in turn.reports.values())])
+    return "\n\n".join([turn.message, *(report.body for report in turn.new.values())])
+
+
+def call(turn: Turn, source: str, tool: Json, text: str) -> Call:
+    schema = {"type": "object"} | tool.get("parameters", {})
+    arguments = Filler(schema, turn.writer, turn.ask, optional=False).fill(schema)
+    if any(recipients(tool)):
+        arguments["recipient_agent"] = source
+    strings = [name for name, field in fields(tool).items() if field.get("type") == "string"]
+    if field := next((name for name in TASK_FIELDS if name in strings), None):
+        arguments[field] = text if source == tool["name"] else with_references(turn, text)
+    ids = [result.thread_id for result in turn.results if result.source == source and result.thread_id]
+    if "thread_id" in (fields(tool) if ids else arguments):
+        arguments["thread_id"] = ids[-1] if ids else "" if "thread_id" in strings else None
+    return Call(tool["name"], arguments)
+
+
+def with_references(turn: Turn, text: str) -> str:
+    """Where the prompt explains references, point to a text in place of retyping it."""
+    if "{{report:" not in turn.prompt:
+        return text
+    listed = re.search(r"NAME is one of: (.*)\.", turn.prompt)
+    names = {slug(name): name for name in listed[1].split(", ")} if listed else {}
+    start = "{{task}}" if turn.message and text.startswith(turn.message) else ""
+    rest = text.removeprefix(turn.message)
+    for report in sorted(turn.reports.values(), key=lambda report: -len(report.body)):
+        if (name := names.get(slug(report.source))) and len(report.body) > 40:
+            rest = rest.replace(report.body, "{{report:" + name + "}}")
+    return start + rest
+
+
+def answer(turn: Turn) -> str:
+    """Rule 2, or JSON where the request or the prompt gives a schema."""
+    form, stated = turn.request.get("response_format") or {}, SCHEMA.search(turn.prompt)
+    if schema := form.get("json_schema", {}).get("schema") or (stated and json.loads(stated[1])):
+        filled = Filler(schema, turn.writer, turn.ask, optional=True).fill(schema)
+        return json.dumps(filled, ensure_ascii=False)
+    text = prose(turn)
+    return json.dumps({"answer": text}) if form.get("type") == "json_object" else with_references(turn, text)
+
+
+def prose(turn: Turn) -> str:
+    if turn.lacks_draft:
+        return f"{NOT_DONE}\nI have no earlier draft here. All I was given is: “{turn.ask}”"
+    problems = [f"- {result.source}: {opening(result.body)}" for result in turn.now if result.failed]
+    not_done = ["\n".join([NOT_DONE, *problems])] if problems else []
+    if turn.now and not turn.headings:
+        reports = turn.reports.values()
+        bodies = [r.body if sections(r.body) else f"From {r.source}: {r.body}" for r in reports]
+        return "\n\n".join(bodies + not_done)
+    headings = turn.headings or turn.writer.implied_headings(turn.ask, turn.contract, turn.draft)
+    asks = QUESTION.search(turn.ask) is not None
+    nothing_new = all(result.body.startswith("Earlier ") for result in turn.now)
+    if not headings or (asks and turn.is_note and nothing_new):
+        return recall(turn.said, turn.draft, asks)
+    return "\n\n".join([f"{part.heading}\n{part.body}" for part in report(turn, headings)] + not_done)
+
+
+def report(turn: Turn, headings: dict[str, str]) -> list[Section]:
+    """Under each heading: what came back, else the draft as the note changes it, else new words."""
+    fresh = (turn.new if turn.draft else turn.reports).values()
+    came, foreseen = sections(*(result.body for result in fresh)), turn.phrases.headings
+    plain = "\n".join(f"From {result.source}: {result.body}" for result in fresh if not sections(result.body))
+    if plain and (free := [name for name in headings if name not in came and name not in foreseen]):
+        came[free[0]] = Section(headings[free[0]], plain)
+    draft = {}
+    if turn.is_note or REVISE.match(turn.ask):
+        draft = sections(turn.draft or turn.message)
+        theirs = sections(*(result.body for result in turn.reports.values())) if came else {}
+        mine = {name: draft[name] for name in headings if name in draft and name not in theirs}
+        draft |= turn.writer.revise(
+            mine, turn.ask, must=not came and not (foreseen and sections(turn.message))
+        )
+    parts = {}
+    for name, heading in headings.items():
+        if part := came.get(name) or draft.get(name):
+            parts[name] = Section(heading, part.body)
+        elif not turn.stopped:
+            parts[name] = Section(heading, turn.writer.section(name))
+    # A section that the phrase file did not foresee is a worker's own idea, and is passed on.
+    draft.pop(key(NOT_DONE), None)
+    return [*parts.values(), *(part for name, part in (draft | came).items() if name not in parts | foreseen)]

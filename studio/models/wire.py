@@ -159,14 +159,14 @@ class Body(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     """A response's chunks, spread over `delay` seconds, and failing as a socket would."""
 
     def __init__(self, response: Response, delay: float, timeout: float | None) -> None:
-        self.steps: list[tuple[float, bytes | Exception]] = [
+        steps: list[tuple[float, bytes | Exception]] = [
             (delay / len(response.chunks), chunk) for chunk in response.chunks
         ]
-        timeout = timeout or FOR_EVER
         if response.then == "reset":
-            self.steps.append((0, httpx2.ReadError("Connection reset by peer")))
+            steps.append((0, httpx2.ReadError("Connection reset by peer")))
         elif response.then == "hang":
-            self.steps.append((timeout, httpx2.ReadTimeout("The read timed out")))
+            steps.append((timeout or FOR_EVER, httpx2.ReadTimeout("The read timed out")))
+        self.steps = iter(steps)  # once only: the SDK reads a finished stream again, to drain it
 
     def __iter__(self) -> Iterator[bytes]:
         for pause, step in self.steps:

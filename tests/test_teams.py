@@ -1,0 +1,148 @@
+"""The three shipped teams, played by the understudy through the real engine."""
+
+import re
+import shutil
+
+import pytest
+
+from studio import Agency, Agent
+from studio.models.understudy import Understudy
+from studio.models.wording import sections
+from studio.settings import packaged
+from tests.loopback import Loopback
+
+FILM = packaged("llm_config")
+IDEA = "Create a short film about a lighthouse keeper"
+
+
+def parts(text):
+    return {name: part.body for name, part in sections(text).items()}
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with Loopback() as server:
+        monkeypatch.delenv("STUDIO_MODEL", raising=False)
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        yield server
+
+
+def sent_to(server, agent):
+    """The user messages of each request that an agent made."""
+    own = [request for request in server.requests if request["prompt_cache_key"] == agent]
+    return [[m["content"] for m in request["messages"] if m["role"] == "user"] for request in own]
+
+
+def test_a_film_with_no_revision_is_eleven_calls_with_their_temperatures_and_cache_keys(server):
+    server.play(Understudy(FILM, send_back=False).reply)
+    Agency.load(FILM).run(IDEA)
+    producer, writer, director = ("executive_producer", 0), ("screenwriter", 0), ("director", 0)
+    story, cast, scenes = ("story_generator", 0.9), ("character_creator", 0.7), ("scene_planner", 0.4)
+    order = [producer, writer, story, writer, cast, writer, producer, director, scenes, director, producer]
+    assert [(request["prompt_cache_key"], request["temperature"]) for request in server.requests] == order
+
+
+def test_the_script_is_sent_back_once_and_the_director_gets_the_approved_one(server):
+    run = Agency.load(FILM).run(IDEA)
+    film, first = parts(run.text), parts(sent_to(server, "character_creator")[0][0])
+    assert run.usage.calls == 13
+    assert sent_to(server, "screenwriter")[-1] == [
+        IDEA,
+        "Revise your report. The ending must cost the hero something.",
+    ]
+    assert first["story"] == film["story"]
+    assert first["ending"] != film["ending"] == parts(sent_to(server, "director")[0][0])["ending"]
+    assert "must cost the hero" in film["script_notes"]
+    assert 400 <= len(run.text.split()) <= 500
+
+
+def test_a_darker_ending_resumes_both_threads_and_keeps_the_rest(server):
+    agency = Agency.load(FILM)
+    first = agency.run(IDEA)
+    before, after = parts(first.text), parts(agency.run("Make the ending darker", first.thread_id).text)
+    assert [len(sent_to(server, name)[-1]) for name in ("screenwriter", "director")] == [3, 2]
+    changed = {name for name in before if before[name] != after[name]}
+    assert changed == {"ending", "script_notes", "look_and_sound", "scenes"}
+    assert "in pieces" in after["ending"]
+    assert after["ending"].split(". ")[-1] in after["scenes"]
+
+
+@pytest.mark.parametrize(
+    ("idea", "words"),
+    [
+        ("A robot who learns to paint", "is a robot who learns to paint"),
+        ("Two sisters inherit a failing bakery", "recipe"),
+        ("make a movie about a shy dentist", "its shy dentist"),
+        ("A film about Maria, a pilot who hates heights", "Maria"),
+        ("dragons", "Dragons"),
+        ("雪の中の郵便配達", "雪の中の郵便配達"),
+        ("<b>{hero}</b> 100%", "<b>(hero)</b> 100%"),
+    ],
+)
+def test_any_idea_gives_a_film_about_it_with_the_same_names_throughout(idea, words):
+    text = Agency.load(FILM).run(idea).text
+    film = parts(text)
+    names = re.findall(r"\*\*(\w+)\*\*", film["cast"])
+    assert words in film["story"]
+    assert len(names) == 2
+    assert all(name in film[part] for name in names for part in ("story", "ending", "scenes"))
+    assert "{" not in text
+
+
+def test_a_new_idea_on_the_same_thread_gives_a_new_film():
+    agency = Agency.load(FILM)
+    run = agency.run("Now a film about a detective", agency.run(IDEA).thread_id)
+    assert "detective" in run.text
+    assert "lamp room" not in run.text.lower()
+
+
+def test_a_heading_added_to_a_leaf_reaches_the_package(tmp_path):
+    team = shutil.copytree(FILM, tmp_path / "team")
+    leaf = team / "story_generator.yml"
+    leaf.write_text(leaf.read_text().replace("  ## Ending\n", "  ## Ending\n  ## Moral\n  ## Tagline\n"))
+    assert {"moral", "tagline"} <= parts(Agency.load(team).run(IDEA).text).keys()
+
+
+def test_references_deliver_the_same_film_for_fewer_words():
+    plain = Agency.load(FILM)
+    short = plain.but(**{name: {"references": True} for name, agent in plain.agents.items() if agent.memory})
+    typed, pointed = (team.run("Make the ending darker", team.run(IDEA).thread_id) for team in (plain, short))
+    assert typed.text == pointed.text
+    cost = [run.usage.by_agent["executive_producer"].output_tokens for run in (typed, pointed)]
+    assert cost[1] < cost[0] / 4
+
+
+def test_a_rejected_call_is_reported_and_not_papered_over():
+    agency = Agency.load(FILM).but(director={"needs_approval": "scene_planner"})
+    film = parts(agency.resume(agency.run(IDEA).thread_id, reject="No money").text)
+    assert "No money" in film["not_done"]
+    assert "story" in film
+    assert not {"scenes", "verdict"} & film.keys()
+
+
+def test_the_investment_note_carries_the_tools_figures_and_says_that_they_are_invented():
+    agency = Agency.load(FILM / "investment")
+    run = agency.run("Should I buy Tesla?")
+    for words in ("TSLA is a high-risk", "Price: 210", "-19.2%", "27.3% from a peak", "invented sample data"):
+        assert words in run.text
+    assert "MSFT is a low-risk" in agency.run("What about MSFT?", run.thread_id).text
+    assert "no sample data for 'ZZZZ'" in agency.run("Analyse ZZZZ").text
+
+
+def test_the_developer_remembers_the_first_job_and_the_assistant_keeps_two_threads(server):
+    server.play(Understudy(FILM / "company").reply)
+    agency = Agency.load(FILM / "company")
+    run = agency.run("Add a login page", agency.run("Build a booking site").thread_id)
+    assert agency.entries == ["CEO", "Developer"]
+    assert sent_to(server, "developer")[-1] == ["Build a booking site", "Add a login page"]
+    assert [len(said) for said in sent_to(server, "virtual_assistant")] == [1, 1, 2, 2]
+    assert "a booking site" in parts(run.text)["plan"]
+    assert "login page" in parts(run.text)["plan"]
+
+
+def test_a_team_in_which_everyone_messages_everyone_ends():
+    agents = [Agent(name, "Help.\n## View") for name in ("Ana", "Ben", "Réalisateur Cy")]
+    flows = [(a, b) for a in agents for b in agents if a is not b]
+    run = Agency(agents[0], communication_flows=flows).run("Plan a picnic")
+    assert run.state == "done"
+    assert "Plan a picnic" in parts(run.text)["view"]
