@@ -35,6 +35,7 @@ def open_course(args: list[str]) -> int:
         "--LabApp.news_url": None,
         "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager": "readonly",
+        "--LanguageServerManager.autodetect": False,  # the search runs npm
     }
     given = {arg.partition("=")[0] for arg in args}
     ours = [f"{name}={value}" for name, value in options.items() if name not in given]
