@@ -44,7 +44,7 @@ class YamlFile:
                 line_of(root), "write one agent as 'key: value' lines, such as 'system_prompt: ...'."
             )
         for key, value in self._pairs(root):
-            self._nodes[self._spelling.get(folded(key.value), key.value)] = key, value
+            self._nodes[self._spelling.get(folded(key.value), str(key.value))] = key, value
 
     def values(self, typed: str) -> dict[str, Any]:
         """Every key that has a value. No schema reads what is under `typed`, so YAML's types apply there."""
