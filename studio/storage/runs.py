@@ -30,7 +30,8 @@ DELETE_JOBS = f"DELETE FROM procrastinate_jobs WHERE task_name = '{TASK}' AND lo
 DELETE = """
 WITH blobs AS (DELETE FROM checkpoint_blobs WHERE left(thread_id, 17) IN (%s, %s)),
 writes AS (DELETE FROM checkpoint_writes WHERE left(thread_id, 17) IN (%s, %s)),
-checkpoints AS (DELETE FROM checkpoints WHERE left(thread_id, 17) IN (%s, %s))
+checkpoints AS (DELETE FROM checkpoints WHERE left(thread_id, 17) IN (%s, %s)),
+prompts AS (DELETE FROM studio_prompts WHERE thread_id = %s)
 DELETE FROM studio_runs WHERE thread_id = %s"""
 
 
@@ -102,6 +103,12 @@ async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow
     return parse(rows[0])
 
 
+async def prompts(line: Line, root: str) -> dict[str, str]:
+    """The system prompts that a run has used, by digest."""
+    rows = await line.ask("SELECT digest, prompt FROM studio_prompts WHERE thread_id = %s", root)
+    return {row["digest"]: json.loads(row["prompt"]) for row in rows}
+
+
 async def latest(limit: int | None = None) -> list[RunRow]:
     async with connected() as line:
         return [parse(row) for row in await select(line, "ORDER BY updated DESC LIMIT %s", limit)]
@@ -114,6 +121,6 @@ async def delete(thread_id: str) -> None:
         if queue := await has_queue(line):  # at once, or workers would start on them while this waits
             await line.ask(f"{DELETE_JOBS} AND status = 'todo'", thread_id)
         async with sole_writer(line, thread_id):
-            await line.ask(DELETE, *[thread_id, f"{thread_id}-"] * 3, thread_id)
+            await line.ask(DELETE, *[thread_id, f"{thread_id}-"] * 3, thread_id, thread_id)
             if queue:
                 await line.ask(DELETE_JOBS, thread_id)
