@@ -50,7 +50,6 @@ def install(tmp_path, monkeypatch):
     """Installs a requirement into this test's environment, and gives its Python. Nothing names a database."""
     for name in ("STUDIO_DATABASE_URL", "STUDIO_ENV_FILE", "PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.delenv("UV_COMPILE_BYTECODE", raising=False)
     monkeypatch.setenv("STUDIO_HOME", str(tmp_path / "home"))
     python = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin") / "python"
     run("uv", "venv", "--python", sys.executable, "env", cwd=tmp_path)
