@@ -89,6 +89,13 @@ def test_any_idea_gives_a_film_about_it_with_the_same_names_throughout(idea, wor
     assert "{" not in text
 
 
+def test_a_later_note_to_the_director_keeps_the_latest_ending():
+    agency = Agency.load(FILM)
+    dark = agency.run("Make the ending darker", agency.run(IDEA).thread_id)
+    scenes = parts(agency.run("Slow the scenes down", dark.thread_id).text)["scenes"]
+    assert scenes == parts(dark.text)["scenes"] + " Revised for the note “Slow the scenes down”"
+
+
 def test_a_new_idea_on_the_same_thread_gives_a_new_film():
     agency = Agency.load(FILM)
     run = agency.run("Now a film about a detective", agency.run(IDEA).thread_id)

@@ -95,7 +95,8 @@ class Turn:
         paragraphs = SCHEMA.sub("", self.prompt).split("\n\n")
         self.contract = "\n\n".join(text for text in paragraphs if "{{report:" not in text).strip()
         self.headings = {key(heading): heading for heading in asked_headings(self.contract)}
-        texts = [self.brief, self.draft, self.message, *(report.body for report in self.reports.values())]
+        earlier = self.said[start:-1] or [self.brief]
+        texts = [*earlier, self.draft, self.message, *(report.body for report in self.reports.values())]
         self.writer = Writer(phrases, texts, voice=f"{self.contract}{request.get('temperature') or 0:.2f}")
 
     def read(self, messages: list[Json]) -> None:
@@ -114,7 +115,7 @@ class Turn:
                 self.results.append(Result(source, len(self.said), body, found[1] if found else None))
                 latest.update({} if self.results[-1].failed else {slug(source): body})
             elif not message.get("tool_calls"):
-                in_full = re.sub(r"\{\{report:(.+?)\}\}", lambda name: latest.get(slug(name[1]), ""), text)
+                in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: latest.get(slug(name[1]), ""), text)
                 self.answers.append(Result("", len(self.said), in_full))
             for call in message.get("tool_calls") or ():
                 recipient = facts(call["function"]["arguments"] or "").get("recipient_agent")

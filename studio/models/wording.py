@@ -82,9 +82,9 @@ def asked_headings(prompt: str) -> list[str]:
 
 
 def facts(text: str) -> dict[str, Any]:
-    """The fields of each JSON object that starts a line. The last one wins."""
+    """The fields of the latest JSON objects that start a line. The last one wins."""
     found: dict[str, Any] = {}
-    for start in re.finditer(r'(?m)^\{\s*"', text):
+    for start in list(re.finditer(r'(?m)^\{\s*"', text))[-50:]:
         try:
             found |= json.JSONDecoder().raw_decode(text, start.start())[0]
         except (ValueError, RecursionError):
