@@ -140,7 +140,6 @@ def report(call: Call, history: Messages | None) -> ToolMessage:
     by_id = call.thread_id and not is_message(call)
     if history and not call.thread_id:  # a stateless agent's calls have nowhere else to be stored
         fields["model_calls"] = [made for said in history for made in note(said).get("model_calls", ())]
-        fields["prompts"] = dict(pair for said in history for pair in note(said).get("prompts", {}).items())
     if history and "fault" not in note(history[-1]):
         text = references.delivered(history)
         return result(call, with_thread(str(call.thread_id), text) if by_id else text, **fields)

@@ -10,8 +10,8 @@ Each message carries a note in `response_metadata["studio"]`, which is never sen
     correction  human
     answer      assistant    fault, if repair was given up
 
-Every note has `at`. A model's message has `model_calls`, `prompts` (each system prompt by its digest, the
-first time it is used) and `references` (if they were on). A stateless agent's go on its caller's result.
+Every note has `at`. A model's message has `references` (if they were on) and `model_calls`, which name their
+system prompt by its digest in the table `studio_prompts`. A stateless agent's go on its caller's result.
 """
 
 import time

@@ -7,9 +7,8 @@ from langchain_core.messages import BaseMessage
 
 from studio import answers, delegation, events
 from studio.errors import RunFailed
-from studio.history import Messages, note, noted, trimmed
+from studio.history import Messages, noted, trimmed
 from studio.models.repair import repair
-from studio.text import digest
 from studio.turn import Halt, Task
 from studio.usage import ModelCall
 
@@ -55,16 +54,12 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     else:
         kind, fault = answers.judge(agent, str(reply.text), ending, history)
 
-    version = digest(role.prompt)
-    stored_with = [*task.parent.history, *history] if task.stateless and task.parent else history
-    known = any(version in note(message).get("prompts", ()) for message in stored_with)
     reply.id = str(len(history))  # providers repeat their ids, and a position is never repeated
     reply.response_metadata |= noted(
         kind,
         plan=plans,
         fault=fault,
-        model_calls=[{**made, "system_prompt": version}],
-        prompts=None if known else {version: role.prompt},
+        model_calls=[{**made, "system_prompt": turn.keep(role.prompt)}],
         references=agent.references and ("json" if agent.output_type else "text"),
     )
     return [reply, answers.correction(fault, len(history) + 1)] if fault and kind == "draft" else [reply]

@@ -1,5 +1,6 @@
 """Work in progress: what all agents share during one `run` or `resume`, and each agent's own task."""
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from studio.roles import Role
 from studio.settings import Limits
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
+from studio.text import digest
 
 if TYPE_CHECKING:
     from langgraph.graph.state import CompiledStateGraph
@@ -44,6 +46,15 @@ class Turn:
     failure: RunFailed | None = None
     waiting: list[events.Paused] = field(default_factory=list)
     busy: dict[str, str | None] = field(default_factory=dict)  # for each thread, the task that it is on
+    prompts: dict[str, str] = field(default_factory=dict)  # those kept so far, and their digests
+
+    def keep(self, prompt: str) -> str:
+        """Store a system prompt, once for each run. Returns the digest by which messages refer to it."""
+        if prompt not in self.prompts:
+            self.prompts[prompt] = digest(prompt)
+            row = {"thread_id": self.row.thread_id, "digest": digest(prompt), "prompt": json.dumps(prompt)}
+            self.saver.extra.append(("studio_prompts", row))
+        return self.prompts[prompt]
 
     def enlist(self, agent: str) -> None:
         """Note that the run cannot be continued by a team that lacks this agent."""

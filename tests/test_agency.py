@@ -81,7 +81,7 @@ def test_delete_removes_every_row_of_one_run_and_no_other(fresh_database):
     kept, gone = agency.run("keep"), agency.run("go")
     studio.delete_run(gone.thread_id)
     with psycopg.connect(fresh_database) as connection:
-        for table in ("checkpoints", "checkpoint_writes", "checkpoint_blobs", "studio_runs"):
+        for table in ("checkpoints", "checkpoint_writes", "checkpoint_blobs", "studio_runs", "studio_prompts"):
             roots = connection.execute(f"SELECT DISTINCT left(thread_id, 16) FROM {table}").fetchall()
             assert roots == [(kept.thread_id,)]
 

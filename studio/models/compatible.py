@@ -3,24 +3,44 @@
 import json
 from typing import Any
 
+import httpx2
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
+
+OPTIONS = {"extra_body": "extra_json", "extra_headers": "headers", "extra_query": "params"}
 
 
 class CompatibleChatOpenAI(ChatOpenAI):
     """It reads tool calls on which `ChatOpenAI` raises, so that `repair` can answer them."""
 
-    def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:
-        if hasattr(response, "model_dump") and not getattr(response, "choices", None):
-            response = response.model_dump(warnings=False, exclude_none=True)
-        if isinstance(response, dict) and not response.get("choices") or isinstance(response, str | list):
-            raise ValueError(f"not a chat completion: {response}")
-        for choice in response["choices"] if isinstance(response, dict) else response.choices:
-            message = choice["message"] if isinstance(choice, dict) else vars(choice.message)
-            for call in message.get("tool_calls") or ():
-                function = call.get("function") if isinstance(call, dict) else getattr(call, "function", None)
-                straighten(function if isinstance(function, dict) else vars(function), whole=True)
-        return super()._create_chat_result(response, generation_info)
+    direct: bool = False  # set on the engine's own copy
+
+    async def _agenerate(
+        self,
+        messages: list[BaseMessage],
+        stop: list[str] | None = None,
+        run_manager: Any = None,
+        **kwargs: Any,
+    ) -> ChatResult:
+        if not self.direct or self._use_responses_api({**self.model_kwargs, **kwargs}):
+            return await super()._agenerate(messages, stop, run_manager, **kwargs)
+        # The same request through the same SDK client, as plain JSON both ways. The SDK's typed layer
+        # walks the whole history for each call, which takes more CPU than storing the call does.
+        body = self._get_request_payload(messages, stop=stop, **kwargs)
+        options: Any = {option: body.pop(key) for key, option in OPTIONS.items() if key in body}
+        options["security"] = {"bearer_auth": True}
+        response = await self.root_async_client.post(
+            "/chat/completions", body=body, options=options, cast_to=httpx2.Response
+        )
+        try:
+            completion = response.json()
+            calls = completion["choices"][0]["message"].get("tool_calls") or ()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise ValueError(f"not a chat completion: {response.text}") from None
+        for call in calls:
+            straighten(call.setdefault("function", {}), whole=True)
+        return self._create_chat_result(completion)
 
     def _convert_chunk_to_generation_chunk(
         self, chunk: dict, *args: Any, **kwargs: Any

@@ -30,7 +30,9 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.5, 120  # seconds
 
 @cache
 def shared_http(loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
-    return openai.DefaultAsyncHttpxClient(verify=client.certificates(), event_hooks={"response": [expect_events]})
+    return openai.DefaultAsyncHttpxClient(
+        verify=client.certificates(), event_hooks={"response": [expect_events]}
+    )
 
 
 async def expect_events(response: httpx2.Response) -> None:
@@ -47,7 +49,7 @@ class Model:
 
     def __init__(self, role: Role, timeout: float) -> None:
         agent, self.timeout = role.agent, timeout
-        model = without_retries(client.build(agent, shared_http(asyncio.get_running_loop()), max_retries=0))
+        model = for_the_engine(client.build(agent, shared_http(asyncio.get_running_loop()), max_retries=0))
         self.agent, self.name, self.where = agent.name, client.name_of(model), client.describe(agent)
         self.key_name = agent.api_key_env or (
             "OPENAI_API_KEY" if isinstance(model, BaseChatOpenAI) else "its key"
@@ -101,15 +103,14 @@ class Model:
         return add_ai_message_chunks(*chunks) if isinstance(chunks[0], AIMessageChunk) else chunks[0]
 
 
-def without_retries(model: BaseChatModel) -> BaseChatModel:
-    """A user's own `ChatOpenAI` would retry beneath our retries, even on an empty quota."""
-    if not isinstance(model, BaseChatOpenAI) or not getattr(model.root_async_client, "max_retries", 0):
+def for_the_engine(model: BaseChatModel) -> BaseChatModel:
+    """A copy with no retries or time-out of its own: the SDK would retry even an empty quota."""
+    if not isinstance(model, BaseChatOpenAI) or model.root_async_client is None:
         return model
-    root = model.root_async_client.with_options(max_retries=0)
+    root = model.root_async_client.with_options(max_retries=0, timeout=None)
     changes = {"root_async_client": root, "async_client": root.chat.completions}
-    return model.model_copy(
-        update={**changes, "require_finish_signal": model.require_finish_signal is not False}
-    )
+    changes["require_finish_signal"] = model.require_finish_signal is not False
+    return model.model_copy(update=changes | ({"direct": True} if hasattr(model, "direct") else {}))
 
 
 def with_schema(model: BaseChatOpenAI, schema: dict[str, Any]) -> Any:

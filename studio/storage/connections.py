@@ -31,6 +31,9 @@ blobs AS (
 writes AS (
     INSERT INTO checkpoint_writes SELECT r.* FROM batch,
     jsonb_populate_recordset(NULL::checkpoint_writes, rows -> 'checkpoint_writes') r ON CONFLICT DO NOTHING),
+prompts AS (
+    INSERT INTO studio_prompts SELECT r.* FROM batch,
+    jsonb_populate_recordset(NULL::studio_prompts, rows -> 'studio_prompts') r ON CONFLICT DO NOTHING),
 checkpoints AS (
     INSERT INTO checkpoints SELECT r.* FROM batch,
     jsonb_populate_recordset(NULL::checkpoints, rows -> 'checkpoints') r)

@@ -14,7 +14,13 @@ from psycopg_pool import ConnectionPool
 from studio.errors import ConfigError
 from studio.storage import locate
 
-RUNS_TABLE = """
+TABLES = """
+CREATE TABLE IF NOT EXISTS studio_prompts (
+    thread_id text,
+    digest    text,
+    prompt    text NOT NULL,  -- as a JSON string, which can hold a NUL
+    PRIMARY KEY (thread_id, digest)
+);
 CREATE TABLE IF NOT EXISTS studio_runs (
     thread_id text PRIMARY KEY,
     format    integer NOT NULL,
@@ -43,7 +49,7 @@ def prepare(conninfo: str) -> str:
                 while not value(connection, "SELECT pg_try_advisory_lock(hashtext('studio'), 0)"):
                     time.sleep(0.05)
                 PostgresSaver(connection).setup()
-                connection.execute(RUNS_TABLE)
+                connection.execute(TABLES)
     except psycopg.Error as error:
         raise locate.unreachable(error, conninfo) from None
     return conninfo

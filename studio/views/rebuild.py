@@ -26,14 +26,18 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
         row = await runs.find(line, thread_id, child_too=True)
         graph = GRAPH.copy({"checkpointer": Saver(line)})
         seen: set[str] = set()
+        prompts: dict[str, str] = {}
         delivered: dict[str, str] = {}
 
         async def conversation(agent: str, label: str, thread: str) -> Conversation:
             seen.add(thread)
             state = await graph.aget_state({"configurable": {"thread_id": thread}})
             stored = [each for each in state.values.get("messages", ()) if note(each)["at"] <= until]
+            used = {made["system_prompt"] for each in stored for made in note(each).get("model_calls", ())}
+            if not used <= prompts.keys():  # read after the messages, since the run may be going on
+                prompts.update(await runs.prompts(line, row.thread_id))
             made = Conversation(
-                agent, note(stored[0])["label"] if stored else label, thread, read(stored), []
+                agent, note(stored[0])["label"] if stored else label, thread, read(stored, prompts), []
             )
             delivered.update((each.id, each.text) for each in made.messages if each.kind == "task")
             leaves: dict[str, Leaf] = {}
@@ -59,9 +63,8 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
     return record
 
 
-def read(stored: Messages) -> list[Message]:
+def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
     """One conversation's messages, with each call joined to its result."""
-    prompts = {key: text for each in stored for key, text in note(each).get("prompts", {}).items()}
     messages: list[Message] = []
     calls: dict[str, Call] = {}
     so_far: list[BaseMessage] = []
