@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from langchain_core.language_models import BaseChatModel
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -20,15 +21,22 @@ from studio.text import printable, slug, storable
 DEFAULT_MODEL = "openai:gpt-5.4-mini"
 
 
+def not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("Must not be empty")
+    return text
+
+
+Text = Annotated[str, AfterValidator(not_blank)]  # not a `pattern`, which llama.cpp refuses in a schema
+
+
 class SendMessage(BaseModel):
     """Send a message to another agent and wait for its answer. It remembers your earlier messages."""
 
     # Subclass this to add fields: each is offered to the sender's model and delivered with the message.
     model_config = ConfigDict(extra="forbid")
     recipient_agent: str
-    message: str = Field(
-        pattern=r"\S", description="What you need. The recipient sees nothing else of yours."
-    )
+    message: Text = Field(description="What you need. The recipient sees nothing else of yours.")
     additional_instructions: str | None = Field(None, description="How to go about it, for this message.")
 
 

@@ -22,36 +22,48 @@ class Mistake(Exception):
 
 
 def plan(
-    task: Task, call: ToolCall, position: str, spawned: Mapping[str, str], broken: str | None
-) -> dict[str, str]:
+    task: Task, call: ToolCall, index: int, spawned: Mapping[str, str], broken: str | None
+) -> dict[str, Any]:
     """Decide where a call goes. This is stored with the call, so no child is missing from the tree."""
     # The id comes from the call's position, so a replay finds the same child.
-    call_id = hashlib.sha256(f"{task.thread_id}/{position}".encode()).hexdigest()[:16]
+    call_id = hashlib.sha256(f"{task.thread_id}/{len(task.history)}/{index}".encode()).hexdigest()[:16]
+    if broken:
+        return {"id": call_id, "error": broken}
     try:
-        if broken:
-            raise Mistake(broken)
-        tool, arguments = check(task, call["name"], call["args"])
-        if tool.function:
-            return {"id": call_id}
-        if task.depth >= (limit := task.turn.limits.max_depth):
-            raise Mistake(f"Calls may go {limit} deep (STUDIO_MAX_DEPTH), and no deeper. Answer by yourself.")
-        if tool.agent is None:
-            agent = recipient(tool, arguments["recipient_agent"])
-            thread_id = pair_thread(task.turn.row.thread_id, task.role.agent.name, agent)
-        elif not task.turn.roles[agent := tool.agent].agent.memory:
-            thread_id = None
-        elif thread_id := arguments["thread_id"]:
-            thread_id = owned(thread_id.strip(), agent, spawned)
-        else:
-            thread_id = f"{task.thread_id}-{slug(agent)}-{call_id[:8]}"
-            task.turn.saver.new.add(thread_id)
+        tool, arguments = check(task, call["name"], call["args"], task.history)
+        agent, thread_id = (None, None) if tool.function else target(task, tool, arguments, call_id, spawned)
     except Mistake as mistake:
         return {"id": call_id, "error": str(mistake)}
-    task.turn.enlist(agent)
-    return {"id": call_id, "agent": agent} | ({"thread_id": thread_id} if thread_id else {})
+    if agent:
+        task.turn.enlist(agent)
+    planned = {
+        "id": call_id,
+        "agent": agent,
+        "thread_id": thread_id,
+        "guarded": task.role.guards(tool.name, agent),
+    }
+    return {key: value for key, value in planned.items() if value}
 
 
-def check(task: Task, name: str, arguments: dict[str, Any]) -> tuple[Tool, dict[str, Any]]:
+def target(
+    task: Task, tool: Tool, arguments: dict[str, Any], call_id: str, spawned: Mapping[str, str]
+) -> tuple[str, str | None]:
+    """The agent that a call is for, and its thread unless it is stateless."""
+    if task.depth >= (limit := task.turn.limits.max_depth):
+        raise Mistake(f"Calls may go {limit} deep (STUDIO_MAX_DEPTH), and no deeper. Answer by yourself.")
+    if tool.agent is None:
+        agent = recipient(tool, arguments["recipient_agent"])
+        return agent, pair_thread(task.turn.row.thread_id, task.role.agent.name, agent)
+    if not task.turn.roles[tool.agent].agent.memory:
+        return tool.agent, None
+    if arguments["thread_id"]:
+        return tool.agent, owned(arguments["thread_id"].strip(), tool.agent, spawned)
+    thread_id = f"{task.thread_id}-{slug(tool.agent)}-{call_id[:8]}"
+    task.turn.saver.new.add(thread_id)
+    return tool.agent, thread_id
+
+
+def check(task: Task, name: str, arguments: dict[str, Any], history: Messages) -> tuple[Tool, dict[str, Any]]:
     """The tool, and its arguments as they will be delivered."""
     if (tool := task.role.tools.get(name)) is None:
         raise Mistake(f"There is no tool {name!r}. Your tools: {', '.join(task.role.tools) or 'none'}.")
@@ -59,7 +71,7 @@ def check(task: Task, name: str, arguments: dict[str, Any]) -> tuple[Tool, dict[
         arguments = {key: value for key, value in arguments.items() if key != "thread_id"}
     try:
         if task.role.agent.references and not tool.function:
-            arguments = references.expand(arguments, task.history)
+            arguments = references.expand(arguments, history)
         valid = tool.arguments.model_validate(arguments) if tool.arguments else None
     except ValidationError as error:
         raise Mistake(f"{name} was not run. {problems(error)} Call it again.") from None
@@ -69,12 +81,11 @@ def check(task: Task, name: str, arguments: dict[str, Any]) -> tuple[Tool, dict[
 
 
 def problems(error: ValidationError) -> str:
-    found = [(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()[:10]]
-    plain = [
-        (where, what.replace("String should match pattern '\\S'", "Must not be empty"))
-        for where, what in found
+    found = [
+        (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "))
+        for each in error.errors()[:10]
     ]
-    return " ".join(f"{where}: {what}." if where else f"{what}." for where, what in plain)
+    return " ".join(f"{where}: {what}." if where else f"{what}." for where, what in found)
 
 
 def owned(thread_id: str, agent: str, spawned: Mapping[str, str]) -> str:

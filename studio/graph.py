@@ -77,7 +77,8 @@ async def perform(task: Task, call: Call) -> ToolMessage:
     """One call: to a Python function, a stateless agent, or an agent with a thread."""
     if call.error:
         raise Mistake(call.error)
-    tool, arguments = delegation.check(task, call.tool, call.arguments)
+    as_written = task.history[: last(task.history, "calls")]  # a sibling's report must not change a reference
+    tool, arguments = delegation.check(task, call.tool, call.arguments, as_written)
     if reason := task.turn.row.decisions.get(call.id):
         raise Mistake(f"A person rejected this call, so it was not run. Their reason: {reason}")
     if needs_decision(task, call):
@@ -100,8 +101,11 @@ async def perform(task: Task, call: Call) -> ToolMessage:
 
 
 def needs_decision(task: Task, call: Call) -> bool:
-    return call.id not in task.turn.row.decisions and not task.role.needs_approval.isdisjoint(
-        (call.tool, call.agent)
+    """A guard counts if it was there when the call was made, or is now. Removing it approves nothing."""
+    row = task.turn.row
+    guarded = call.guarded or task.role.guards(call.tool, call.agent)
+    return call.id not in row.decisions and (
+        guarded or any(each["call_id"] == call.id for each in row.waiting)
     )
 
 
@@ -133,7 +137,7 @@ async def converse(task: Task) -> Messages:
 
     if not done and holder != task.id:
         news = [*await closed(task), opening(task)]
-    elif len(history) > last(history, "calls") >= 0:
+    elif open_calls(history):
         turn.saver.parallel.add(task.thread_id)  # it may have stopped among parallel calls
     config: RunnableConfig = {"configurable": {"thread_id": task.thread_id}, "recursion_limit": NEVER}
     outer = var_child_runnable_config.set(None)  # or the child would inherit its caller's config and streams

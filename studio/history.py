@@ -35,6 +35,7 @@ class Call:
     tool_call_id: str  # the model's own id for it
     agent: str | None = None
     thread_id: str | None = None
+    guarded: bool = False  # it needs a person's approval
     error: str | None = None  # why it will not be run
 
 

@@ -15,7 +15,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ConfigDict, Field
 
 from studio import references
-from studio.agent import Agent, SendMessage
+from studio.agent import Agent, SendMessage, Text
 from studio.errors import ConfigError, did_you_mean
 from studio.text import slug
 
@@ -26,7 +26,7 @@ class Ask(BaseModel):
     """It remembers nothing, so put all that it needs in the task."""
 
     model_config = ConfigDict(extra="forbid")
-    task: str = Field(pattern=r"\S", description="The whole task. The agent sees nothing else of yours.")
+    task: Text = Field(description="The whole task. The agent sees nothing else of yours.")
 
 
 class Delegate(Ask):
@@ -75,6 +75,9 @@ class Role:
         if agent.output_type:
             parts.append(f"{JSON_ANSWER}\n{json.dumps(agent.output_type.model_json_schema())}")
         self.prompt = "\n\n".join(part.strip() for part in parts if part.strip())
+
+    def guards(self, tool: str, agent: str | None) -> bool:
+        return tool in self.needs_approval or agent in self.needs_approval
 
     def _guarded(self, target: Any) -> str:
         name = str(getattr(target, "name", None) or getattr(target, "__name__", target))

@@ -48,9 +48,9 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     task.history, plans, fault = history, [], None
     if reply.tool_calls:
         kind = "calls"
-        for i, call in enumerate(reply.tool_calls):
-            position = f"{len(history)}/{i}"
-            plans.append(delegation.plan(task, call, position, spawned, broken.get(i)))
+        plans = [
+            delegation.plan(task, call, i, spawned, broken.get(i)) for i, call in enumerate(reply.tool_calls)
+        ]
     else:
         kind, fault = answers.judge(agent, str(reply.text), ending, history)
 

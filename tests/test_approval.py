@@ -79,3 +79,9 @@ def test_a_rejected_agent_is_never_started_and_is_not_in_the_tree():
     )
     run = Agency(boss).resume(Agency(boss).run("go").thread_id, reject="")
     assert run.record.entries[0].children == [] and "rejected" in results(boss)[0]
+
+
+def test_a_team_that_has_lost_its_guard_does_not_approve_a_waiting_call(pay, paid):
+    boss = agent("boss", [call("pay", amount=5), "done"], tools=pay)
+    run = Agency(boss.but(needs_approval=pay)).run("go")
+    assert (Agency(boss).resume(run.thread_id).waiting, paid) == (run.waiting, [])

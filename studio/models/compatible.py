@@ -8,7 +8,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 
-OPTIONS = {"extra_body": "extra_json", "extra_headers": "headers", "extra_query": "params"}
+OPTIONS = {"extra_headers": "headers", "extra_query": "params"}
 
 
 class CompatibleChatOpenAI(ChatOpenAI):
@@ -28,10 +28,11 @@ class CompatibleChatOpenAI(ChatOpenAI):
         # The same request through the same SDK client, as plain JSON both ways. The SDK's typed layer
         # walks the whole history for each call, which takes more CPU than storing the call does.
         body = self._get_request_payload(messages, stop=stop, **kwargs)
+        body |= body.pop("extra_body", None) or {}
         options: Any = {option: body.pop(key) for key, option in OPTIONS.items() if key in body}
         options["security"] = {"bearer_auth": True}
         response = await self.root_async_client.post(
-            "/chat/completions", body=body, options=options, cast_to=httpx2.Response
+            "/chat/completions", content=json.dumps(body).encode(), options=options, cast_to=httpx2.Response
         )
         try:
             completion = response.json()
