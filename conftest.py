@@ -23,7 +23,7 @@ USERS_OWN = re.compile(
     re.IGNORECASE,
 )
 OPT_IN = {
-    "install": "builds the package and installs it outside the checkout",
+    "install": "installs the package or Postgres, over the network",
     "real_model": "downloads a small model and serves it with llama-server",
     "own_key": "calls a paid model with the key in your environment or .env",
 }
