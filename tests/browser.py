@@ -112,10 +112,11 @@ def run_all(page):
     """Run every cell, wait for the last, and fail if one raised."""
     page.evaluate(RUN_ALL)
     page.wait_for_function("window.ranAll")
-    errors = page.locator("[data-mime-type='application/vnd.jupyter.error']").all_inner_texts()
-    assert not errors, errors[0]
-    prompts = page.locator(".jp-CodeCell .jp-InputPrompt").all_inner_texts()
-    assert any(letter.isdigit() for prompt in prompts for letter in prompt), "no cell was run"
+    cells = page.evaluate("jupyterapp.shell.currentWidget.model.toJSON().cells")
+    for cell in (cell for cell in cells if cell["cell_type"] == "code" and cell["source"].strip()):
+        errors = [output for output in cell["outputs"] if output["output_type"] == "error"]
+        assert not errors, f"{cell['source']}\nraised {errors[0]['ename']}: {errors[0]['evalue']}"
+        assert cell["execution_count"], f"{cell['source']}\nwas not run"
 
 
 def set_theme(page, theme):

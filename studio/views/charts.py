@@ -33,9 +33,11 @@ def timeline(calls: tuple[ModelCall, ...]) -> Timeline:
     return clock
 
 
-def revisions(record: Record) -> Iterator[tuple[Conversation, Message, Message, Message]]:
+def revisions(
+    record: Record, first: str | None = None
+) -> Iterator[tuple[Conversation, Message, Message, Message]]:
     """Each report that follows another on its thread: the conversation, the task, before and after."""
-    for conversation in record.conversations:
+    for conversation in sorted(record.conversations, key=lambda each: each.thread_id != first):
         task = before = None
         for message in conversation.messages:
             if message.kind == "task":

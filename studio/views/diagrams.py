@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from studio.text import first_words
 from studio.views.record import Message, Record
-from studio.views.tree import UNDERSTUDY, branch, one_line
+from studio.views.tree import UNDERSTUDY, branch, gist, one_line
 
 if TYPE_CHECKING:
     from studio.agency import Agency
-    from studio.agent import Agent
+
+COMPACT = '%%{init: {"sequence": {"actorMargin": 8, "width": 110, "height": 40, "mirrorActors": false}}}%%'
 
 
 class Mermaid(str):
@@ -20,6 +20,9 @@ class Mermaid(str):
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/vnd.mermaid": str(self), "text/plain": self.plain}
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        printer.text(self.plain)  # or IPython would print any str in quotes, whatever the bundle says
 
 
 def mermaid(lines: list[str], plain: str) -> Mermaid:
@@ -60,12 +63,14 @@ def arrows(record: Record) -> list[Arrow]:
                     yield Arrow(call.agent, agent, call.result.report or call.result.text, reply=True)
 
     found = []
-    tasks = [(task, entry.agent) for entry in record.entries for task in entry.messages if task.id in turns]
-    for task, agent in sorted(tasks, key=lambda pair: pair[0].at):
+    given = [
+        (each, entry.agent) for entry in record.entries for each in entry.messages if each.kind == "task"
+    ]
+    for task, agent in sorted(given, key=lambda pair: pair[0].at):
         turn = turns.pop(task.id, [])
         found += [Arrow(None, agent, task.text), *work(agent, turn)]
         found += [Arrow(agent, None, last.text, reply=True) for last in turn[-1:] if last.kind == "answer"]
-    return [arrow._replace(text=first_words(arrow.text.lstrip("# \n"), 32)) for arrow in found]
+    return [arrow._replace(text=gist(arrow.text, 26)) for arrow in found]
 
 
 def lanes(found: list[Arrow]) -> dict[str | None, int]:
@@ -77,7 +82,7 @@ def sequence(record: Record) -> Mermaid:
     """A run as a sequence diagram."""
     found = arrows(record)
     place = lanes(found)
-    lines, plain = ["sequenceDiagram"], []
+    lines, plain = ["sequenceDiagram", COMPACT], []
     if record.understudy:
         lines.append(f"title {label(UNDERSTUDY)}")
         plain.append(UNDERSTUDY)
@@ -88,16 +93,16 @@ def sequence(record: Record) -> Mermaid:
     return mermaid(lines, "\n".join(plain))
 
 
-def links(agent: "Agent") -> Iterator[tuple[str, str, bool]]:
+def links(agency: "Agency", name: str) -> Iterator[tuple[str, str, bool]]:
     """What an agent may call: its name, the key that allows it, and whether a person must agree."""
-    guarded = {name_of(target) for target in agent.needs_approval}
-    for key in ("delegates_to", "talks_to", "tools"):
-        for target in map(name_of, getattr(agent, key)):
-            yield target, key, target in guarded
-
-
-def name_of(target: Any) -> str:
-    return getattr(target, "name", None) or getattr(target, "__name__", None) or str(target)
+    role = agency.roles[name]
+    for target in role.agent.delegates_to:
+        yield target, "delegates_to", role.guards(agency.agents[target].tool_name, target)
+    for target in role.agent.talks_to:
+        yield target, "talks_to", role.guards("send_message", target)
+    for tool in role.tools.values():
+        if tool.function:
+            yield tool.name, "tools", role.guards(tool.name, None)
 
 
 def team_tree(agency: "Agency") -> str:
@@ -106,7 +111,7 @@ def team_tree(agency: "Agency") -> str:
 
     def walk(name: str, key: str, guarded: bool, prefix: str) -> Iterator[str]:
         agent = None if key == "tools" else agency.agents[name]
-        below = list(links(agent)) if agent else []
+        below = list(links(agency, name)) if agent else []
         notes = {
             "entry": key == "entry",
             "tool": key == "tools",
@@ -132,8 +137,8 @@ def team_graph(agency: "Agency") -> Mermaid:
     for name, agent in agency.agents.items():
         lines.append(ids[name] + ('["{}"]' if agent.memory else '(["{}"])').format(label(name)))
     lines += [f"user --> {ids[entry]}" for entry in agency.entries]
-    for name, agent in agency.agents.items():
-        for target, key, guarded in links(agent):
+    for name in agency.agents:
+        for target, key, guarded in links(agency, name):
             line = {"delegates_to": "-->", "talks_to": "-.->", "tools": "---"}[key]
             end = f't{len(lines)}[/"{label(target)}"/]' if key == "tools" else ids[target]
             lines.append(f"{ids[name]} {line}{'|needs approval|' if guarded else ''} {end}")

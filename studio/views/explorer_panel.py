@@ -104,7 +104,8 @@ class Panel:
             self.draw_controls()
             self.draw_approvals()
             self.draw_tree(tasks)
-            self.draw_pane(tasks)
+            self.draw_pane()
+            self.draw_writing(tasks)
 
     def draw_controls(self) -> None:
         explorer, record = self.explorer, self.explorer.record
@@ -178,12 +179,20 @@ class Panel:
         for row in self.rows[place : place + 1]:
             self.select(row.key)
 
-    def draw_pane(self, tasks: dict[tuple[str, str], Task]) -> None:
+    def draw_writing(self, tasks: dict[tuple[str, str], Task]) -> None:
+        """The words of the selected agent, else of whoever is writing: its row may be out of sight."""
+        ranks = [
+            (bool(task.tail), bool(task.tail) and key == self.selected, task.depth, key)
+            for key, task in tasks.items()
+            if task.state == "working"
+        ]
+        self.writing.value = part("writing", tasks[max(ranks)[-1]] if ranks else None)
+
+    def draw_pane(self) -> None:
         record, tab = self.explorer.record, self.tabs.value
         row = next((row for row in self.rows if row.key == self.selected), None)
         reading = row is not None and tab == TABS[0]
         offer(self.raw, reading)
-        self.writing.value = part("writing", tasks.get(row.key) if row and reading else None)
         subject = (tab, self.selected, self.raw.value)
         if row and subject == self.drawn[0] and record is self.drawn[1]:
             return
@@ -196,6 +205,8 @@ class Panel:
             html = part("welcome", self.explorer.agency)
         elif reading:
             html = part("conversation", row, colours(record)[row.node.agent], self.raw.value)
+        elif tab == "Revisions":
+            html = part("revisions", record, row.thread_id)
         else:
             html = part(tab.lower(), record)
         self.pane.children[0].value = html

@@ -1,6 +1,7 @@
 """A run as HTML: the parts in templates/, and one self-contained page made of them."""
 
 import json
+from itertools import cycle
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,6 +16,7 @@ from studio.views.record import Record
 # No HTML, image or link: nothing that a model wrote can run, fetch, or hide where it leads.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
 MARKDOWN.disable(["image", "link", "autolink", "reference", "entity"])
+HUES = (255, 175, 305, 70, 215, 345, 135)  # neighbours differ, and none is the red of a failure
 
 
 def prose(text: str) -> Markup:
@@ -40,9 +42,9 @@ def verbatim(text: str) -> Markup:
 
 
 def colours(record: Record) -> dict[str, int]:
-    """A hue for each agent. Steps of the golden angle keep neighbours apart."""
+    """A hue for each agent."""
     agents = dict.fromkeys(row.node.agent for row in tree.rows(record))
-    return {agent: (255 + number * 137) % 360 for number, agent in enumerate(agents)}
+    return dict(zip(agents, cycle(HUES)))
 
 
 TEMPLATES = Environment(

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from studio import events
 from studio.text import first_words
-from studio.views.tree import branch, count, one_line
+from studio.views.tree import branch, count, gist, one_line
 
 TAIL = 400  # characters kept of what a model is writing
 MARKS = {"done": ("✓", "green"), "failed": ("✗", "red"), "paused": ("‖", "yellow"), "stopped": ("■", "dim")}
@@ -29,6 +29,10 @@ class Task:
     tokens: int = 0
     children: list["Task"] = field(default_factory=list)
 
+    def waits_for(self) -> str:
+        busy = [child.started.agent for child in self.children if child.state == "working"]
+        return f"waits for {', '.join(busy)}" if busy else ""
+
 
 class Progress:
     """What the events so far say. The terminal's tree and the explorer both draw it."""
@@ -42,6 +46,7 @@ class Progress:
             self.tasks[event.task_id] = Task(event, parent.depth + 1 if parent else 0)
             if parent:
                 parent.children.append(self.tasks[event.task_id])
+                parent.note = parent.waits_for() or parent.note
         if (task := self.tasks.get(event.task_id)) is None:
             return
         match event:
@@ -56,7 +61,7 @@ class Progress:
             case events.ToolCall():
                 task.tail, task.note = "", f"calls {event.tool}"
             case events.ToolResult():
-                task.note = f"{event.tool} failed: {event.text}" if event.failed else ""
+                task.note = f"{event.tool} failed: {event.text}" if event.failed else task.waits_for()
             case events.Paused():
                 task.state, task.note = "paused", f"waits for approval to call {event.tool}"
             case events.Report():
@@ -106,7 +111,7 @@ class LiveTree:
             who = "  " * task.depth + one_line(event.agent)
             failed = isinstance(event, events.ToolResult) and event.failed
             if isinstance(event, events.Started):
-                self.say(f"{who}: started: {first_words(event.task)}")
+                self.say(f"{who}: started: {gist(event.task, 60)}")
             elif failed or isinstance(event, events.Retry | events.Paused | events.Report):
                 self.say(f"{who}: {first_words(task.note, 200)}")
 
@@ -119,7 +124,7 @@ class LiveTree:
         def walk(task: Task, prefix: str) -> None:
             mark = MARKS.get(task.state) or (str(self.spinner.render(self.console.get_time())), "cyan")
             line = Text.assemble((prefix, "dim"), mark, " ", (one_line(task.started.agent), "bold"), "  ")
-            room = max(self.console.width - line.cell_len - 1, 1)
+            room = max(self.console.width - line.cell_len - 3, 1)  # an echoed ^C must not wrap the line
             line.append(one_line(" ".join(task.tail.split()))[-room:] or first_words(task.note, room), "dim")
             lines.append((task, line))
             for child in task.children:

@@ -1,9 +1,10 @@
 """A run as a tree of conversations, and the few words that every view shares."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from studio.text import printable
+from studio.text import first_words, printable
 from studio.usage import ModelCall
 from studio.views.record import Conversation, Leaf, Record
 
@@ -21,6 +22,11 @@ def shown(text: str) -> str:
 
 def one_line(name: str) -> str:
     return shown(name).replace("\n", r"\n")
+
+
+def gist(text: str, width: int) -> str:
+    """The first words of a text, passing over its headings and emphasis."""
+    return first_words(re.sub(r"(?m)^#+ .*|^[-*] |\*\*", "", text[: width * 20]).strip() or text, width)
 
 
 def branch(prefix: str, last: bool) -> str:

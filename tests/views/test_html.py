@@ -1,3 +1,5 @@
+import cProfile
+import pstats
 from html.parser import HTMLParser
 
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from studio.views.display import run_bundle
 from studio.views.html import page, prose
 from studio.views.record import Record
+from studio.views.transcript import transcript
 from studio.views.tree import UNDERSTUDY
 from tests.views.records import HOSTILE, paused, revised
 
@@ -63,6 +66,20 @@ def test_markdown_and_json_are_laid_out_and_deep_nesting_loses_nothing():
     assert "<li><strong>Ada</strong></li>" in prose("- **Ada**")
     assert Parsed(prose('{"risk":"élevé"}')).text == '{\n  "risk": "élevé"\n}'
     assert "bottom" in prose("> " * 40 + "bottom")
+
+
+@pytest.mark.parametrize("view", [page, transcript])
+def test_ten_times_the_turns_take_at_most_twelve_times_the_function_calls(view):
+    def work(turns):
+        record = revised()
+        for conversation in record.conversations:
+            conversation.messages *= turns
+        with cProfile.Profile() as profile:
+            view(record)
+        return pstats.Stats(profile).total_calls
+
+    work(1)  # compiles the templates
+    assert 5 * work(3) < work(30) <= 12 * work(3)
 
 
 def test_a_runs_display_has_the_tree_the_answer_and_the_usage():

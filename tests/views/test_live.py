@@ -48,7 +48,7 @@ def test_without_a_terminal_each_step_is_a_plain_line_on_standard_error(capsys):
 
 def test_a_terminal_shows_the_tail_of_what_each_agent_writes():
     boss, muse = fed(OPENING, force_terminal=True).draw().plain.splitlines()
-    assert boss.endswith(" boss  calls call_muse_agent")
+    assert boss.endswith(" boss  waits for muse")
     assert muse.startswith("└── ") and muse.endswith(r" muse  Once upon a [b]time\x1b")
 
 

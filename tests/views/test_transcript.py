@@ -3,6 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from studio import Agency, Agent, ScriptedModel
 from studio.views.transcript import transcript
 from studio.views.tree import UNDERSTUDY
 from tests.views.records import HOSTILE, paused, revised
@@ -79,10 +80,10 @@ def test_nothing_is_cut_short():
 
 
 def test_references_are_shown_as_delivered_and_as_written():
-    record = revised()
-    record.entries[0].messages[1].calls[0].arguments = {"task": "{{task}}"}
-    record.entries[0].messages[-1].written = "{{report:writer}}"
-    written = transcript(record)
+    script = ScriptedModel([ScriptedModel.call("call_writer_agent", task="{{task}}"), "{{report:writer}}"])
+    writer = Agent("writer", "Write.", model=ScriptedModel(["It sinks at midnight."]))
+    boss = Agent("boss", "Lead.", model=script, delegates_to=writer, references=True)
+    written = transcript(Agency(boss).run("The ship sinks at dawn.").record)
     assert "> {{task}}\n\nDelivered as:\n\n> The ship sinks at dawn." in written
     assert "at midnight.\n\nWritten with references, as:\n\n> {{report:writer}}" in written
 

@@ -1,0 +1,171 @@
+"""The explorer with no browser: its real widgets are clicked, on a real database."""
+
+import asyncio
+import threading
+
+import pytest
+
+from studio import Agency, Agent, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
+from studio.views.display import run_bundle
+from studio.views.tree import UNDERSTUDY
+
+call = ScriptedModel.call
+
+
+def solo(replies, **keys):
+    return Agency(Agent("solo", "Answer briefly.", model=ScriptedModel(replies), **keys))
+
+
+def send(explorer, text):
+    explorer.panel.message.value = text
+    press(explorer, explorer.panel.go)
+
+
+def press(explorer, button):
+    assert not button.disabled and button.layout.display is None
+    button.click()
+    assert explorer.wait(60)
+
+
+def pane(explorer, tab=None):
+    if tab:
+        explorer.panel.tabs.value = tab
+    return explorer.panel.pane.children[0].value
+
+
+def test_feedback_continues_the_run_and_shows_as_a_diff():
+    explorer = Explorer(solo(["It ends at dawn", "It ends at night", "Another"]))
+    send(explorer, "A story")
+    first = explorer.record.thread_id
+    assert explorer.panel.message.value == "" and "Answer briefly." in pane(explorer)
+    send(explorer, "Darker")
+    assert explorer.record.thread_id == explorer.panel.picker.value == first
+    assert "It ends at <del>dawn</del><ins>night</ins>" in pane(explorer, "Revisions")
+    assert UNDERSTUDY not in explorer.panel.status.value
+    press(explorer, explorer.panel.new)
+    send(explorer, "A poem")
+    assert explorer.record.thread_id != first and load_run(first).text == "It ends at night"
+
+
+def test_raw_text_shows_the_very_characters():
+    explorer = Explorer(solo(["## Plot\n**bold**"]))
+    send(explorer, "Go")
+    assert "<strong>bold</strong>" in pane(explorer)
+    explorer.panel.raw.value = True
+    assert "## Plot\n**bold**" in pane(explorer)
+
+
+def test_a_silent_model_blocks_nothing_and_can_be_stopped_and_resumed():
+    asked = threading.Event()
+
+    async def silence(request):
+        asked.set()
+        await asyncio.Event().wait()
+
+    explorer = Explorer(solo([silence, "At last"]))
+    explorer.ask("Go")
+    assert asked.wait(60) and not explorer.wait(0)
+    explorer.ask("Again")
+    assert "Still working" in explorer.panel.notices.value
+    press(explorer, explorer.panel.stop)
+    assert (explorer.record.state, explorer.error) == ("stopped", "")
+    press(explorer, explorer.panel.resume)
+    assert [message.text for message in explorer.record.entries[0].messages] == ["Go", "At last"]
+
+
+def test_a_leafs_tokens_show_in_the_tree_before_it_has_finished():
+    muse = Agent("muse", "Dream.", model=ScriptedModel([ScriptedModel.fault("stall")]))
+    boss = Agent("boss", "Lead.", model=ScriptedModel([call("call_muse_agent", task="Ships")]))
+    explorer, lit = Explorer(Agency(boss.but(delegates_to=muse))), threading.Event()
+    explorer.panel.tree.observe(lambda change: "st-tail" in change.new and lit.set(), "value")
+    explorer.ask("Go")
+    try:
+        assert lit.wait(60)
+        explorer.select("muse")
+        assert "<b>muse</b>" in explorer.panel.writing.value and "Task given to muse" in pane(explorer)
+    finally:
+        press(explorer, explorer.panel.stop)
+    assert explorer.panel.writing.value == ""
+
+
+def test_each_waiting_call_is_decided_by_itself():
+    paid = []
+
+    def pay(whom: str) -> str:
+        """Pay someone."""
+        paid.append(whom)
+        return "Paid."
+
+    agency = solo([[call("pay", whom="Ada"), call("pay", whom="Eve")], "Done"], tools=pay, needs_approval=pay)
+    explorer = Explorer(agency)
+    send(explorer, "Pay them")
+    cards = {"Ada" in card.children[0].value: card.children for card in explorer.panel.approvals.children}
+    (*_, approve), (_, reason, reject, _) = cards[True], cards[False]
+    reason.value = "Not Eve."
+    press(explorer, approve)
+    assert paid == ["Ada"] and len(explorer.panel.approvals.children) == 1
+    press(explorer, reject)
+    assert paid == ["Ada"] and explorer.record.state == "done" and not explorer.panel.approvals.children
+    assert "Not Eve." in agency.agents["solo"].model.requests[-1]["messages"][-1]["content"]
+
+
+def test_a_failure_shows_in_the_panel_and_the_run_can_be_resumed():
+    explorer = Explorer(solo([ScriptedModel.fault(401), "Fine"]))
+    send(explorer, "Go")
+    assert explorer.record.state == "failed" and "401" in explorer.panel.notices.value
+    press(explorer, explorer.panel.resume)
+    assert explorer.record.state == "done" and explorer.panel.notices.value == ""
+
+
+def test_a_refused_message_stays_in_the_box(monkeypatch):
+    monkeypatch.setenv("STUDIO_MAX_CALLS", "many")
+    explorer = Explorer(solo([]))
+    send(explorer, "My long idea")
+    assert "STUDIO_MAX_CALLS" in explorer.panel.notices.value
+    assert explorer.panel.message.value == "My long idea"
+
+
+def test_a_message_goes_to_the_chosen_entry():
+    explorer = Explorer(Agency(*(Agent(name, "Answer.", model=ScriptedModel([name])) for name in "AB")))
+    explorer.panel.recipient.value = "B"
+    send(explorer, "Who?")
+    assert load_run(explorer.record.thread_id).text == "B"
+
+
+def test_any_stored_run_opens_and_another_teams_is_read_only():
+    theirs = Agency(Agent("stranger", "Answer.")).run("Their idea")
+    explorer = Explorer(solo([]))
+    explorer.panel.picker.value = theirs.thread_id
+    assert explorer.wait(60)
+    assert "Their idea" in pane(explorer) and UNDERSTUDY in explorer.panel.status.value
+    assert explorer.panel.go.disabled and "another team" in explorer.panel.notices.value
+
+
+def test_the_projects_team_is_read_again_for_each_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "llm_config").mkdir()
+    file = tmp_path / "llm_config/poet.yml"
+    file.write_text("system_promt: Rhyme.")
+    explorer = Explorer()
+    assert "poet.yml:1" in explorer.panel.notices.value and explorer.panel.go.disabled
+    file.write_text("system_prompt: Rhyme.")
+    press(explorer, explorer.panel.again)
+    file.write_text("system_prompt: Never rhyme.")
+    send(explorer, "Rain")
+    assert "Never rhyme." in pane(explorer)
+
+
+def test_its_static_form_is_the_runs_display_under_a_stable_name():
+    agency = solo(["Hello"])
+    run = agency.run("Go")
+    bundle = Explorer(agency, run.thread_id)._repr_mimebundle_()
+    assert bundle["text/html"] == run_bundle(run.record)["text/html"]
+    assert bundle["text/plain"] == Explorer(agency)._repr_mimebundle_()["text/plain"]
+    assert "application/vnd.jupyter.widget-view+json" in bundle
+
+
+def test_wrong_arguments_are_refused_with_the_fix():
+    with pytest.raises(UsageError, match="thread_id=ID"):
+        Explorer("0123456789abcdef")
+    with pytest.raises(UnknownThread, match="studio threads"):
+        Explorer(solo([]), "0123456789abcdef")
