@@ -1,12 +1,14 @@
 """The Postgres server of a test session, and empty databases on it."""
 
 import os
+import time
 import uuid
 from contextlib import ExitStack, closing, contextmanager
 from urllib.parse import urlsplit
 
 import psycopg
 import pytest
+from psycopg import pq
 
 from studio.storage.cluster import Cluster
 
@@ -37,7 +39,17 @@ def start_container(stack, image):
 
     with closing(DockerClient(timeout=10).client) as engine:
         engine.ping()
-    container = PostgresContainer(image, driver=None, password=uuid.uuid4().hex)
+
+    class Postgres(PostgresContainer):
+        def _connect(self):
+            """Wait from outside. The stock way runs psql inside, and Podman keeps a process for each try."""
+            for _ in range(600):
+                if pq.PGconn.ping(f"{self.get_connection_url()}?connect_timeout=5".encode()) == pq.Ping.OK:
+                    return
+                time.sleep(0.1)
+            raise TimeoutError(f"Postgres did not start in {image}: {self.get_logs()}")
+
+    container = Postgres(image, driver=None, password=uuid.uuid4().hex)
     with ExitStack() as starting:
         starting.callback(container.stop)  # also if the start fails half way, or is interrupted
         url = container.start().get_connection_url()
