@@ -16,6 +16,9 @@ from studio.views.record import Record
 # No HTML, image or link: nothing that a model wrote can run, fetch, or hide where it leads.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
 MARKDOWN.disable(["image", "link", "autolink", "reference", "entity"])
+# A real heading would join a notebook's table of contents. This one is bold even where styles are stripped.
+MARKDOWN.add_render_rule("heading_open", lambda *_: '<p style="margin: 0.9em 0 0.2em"><b>')
+MARKDOWN.add_render_rule("heading_close", lambda *_: "</b></p>\n")
 HUES = (255, 175, 305, 70, 215, 345, 135)  # neighbours differ, and none is the red of a failure
 
 
@@ -29,11 +32,6 @@ def prose(text: str) -> Markup:
     tokens = MARKDOWN.parse(tree.shown(text))
     if any(token.level > 15 for token in tokens):  # the parser drops what is nested 20 deep
         return verbatim(text)
-    for token in tokens:
-        if token.type.startswith("heading"):  # a real heading would join a notebook's table of contents
-            token.tag = "p"
-        if token.type == "heading_open":
-            token.attrSet("style", "font-weight: bold; margin: 0.9em 0 0.2em")
     return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
 
 

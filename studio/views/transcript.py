@@ -60,8 +60,8 @@ def body(message: Message) -> Iterator[str]:
         yield "*Failed.*"
     if message.report and message.text.endswith(message.report):
         # On a line of its own, the report's first heading is still a heading.
-        yield quote(message.text.removesuffix(message.report).rstrip())
-        yield quote(message.report)
+        head = message.text.removesuffix(message.report).rstrip()
+        yield quote(f"{head}\n\n{message.report}" if head else message.report)
     else:
         yield quote(message.text)
     if message.written:
