@@ -13,7 +13,8 @@ from tests.scripts import agent, call, echo, fault, results, said
 
 
 def test_importing_the_package_starts_and_loads_nothing():
-    code = "import studio, sys, threading; print(threading.active_count(), {'langgraph', 'psycopg'} & {*sys.modules})"
+    code = "import studio, sys, threading\n"
+    code += "print(threading.active_count(), {'langgraph', 'psycopg'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "1 set()\n"
 
 
@@ -51,7 +52,7 @@ def test_writers_in_one_process_take_turns():
     assert sorted(said(boss, "user")) == list("012345678")
 
 
-@pytest.mark.parametrize("text", ["", " \n", None, 5, "x" * 1_000_001, "é" * 500_001])
+@pytest.mark.parametrize("text", ["", " \n", None, 5, "x" * 1_000_001, "é" * 500_001], ids=range(6))
 def test_an_empty_or_huge_message_is_refused(text):
     with pytest.raises(UsageError, match="The message is"):
         Agency(agent("boss", [])).run(text)
@@ -81,7 +82,13 @@ def test_delete_removes_every_row_of_one_run_and_no_other(fresh_database):
     kept, gone = agency.run("keep"), agency.run("go")
     studio.delete_run(gone.thread_id)
     with psycopg.connect(fresh_database) as connection:
-        for table in ("checkpoints", "checkpoint_writes", "checkpoint_blobs", "studio_runs", "studio_prompts"):
+        for table in (
+            "checkpoints",
+            "checkpoint_writes",
+            "checkpoint_blobs",
+            "studio_runs",
+            "studio_prompts",
+        ):
             roots = connection.execute(f"SELECT DISTINCT left(thread_id, 16) FROM {table}").fetchall()
             assert roots == [(kept.thread_id,)]
 

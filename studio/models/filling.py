@@ -66,8 +66,8 @@ class Filler:
         return None
 
     def number(self, schema: Json, known: Any, *, whole: bool) -> float:
-        low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
-        high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+        low: Any = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
+        high: Any = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
         value = known if isinstance(known, int | float) else next(self.numbers, math.nan)
         if not (low < value < high or value in (schema.get("minimum"), schema.get("maximum"))):
             value = (low + high) / 2 if high - low < math.inf else min(max(3, low + 1), high - 1)

@@ -53,7 +53,9 @@ def repair(raw: AIMessage, history: Messages, *, may_call: bool) -> tuple[AIMess
         arguments = storable(arguments) if isinstance(arguments, dict) else {}
         calls.append({"name": name, "args": arguments, "id": call_id, "type": "tool_call"})
 
-    if broken or calls != raw.tool_calls:  # these hold a second copy of the calls, unrepaired
+    copies = [block.get("arguments") for block in blocks if block.get("type") == "function_call"]
+    if broken or calls != raw.tool_calls or not all(str(text).lstrip().startswith("{") for text in copies):
+        # These hold a second copy of the calls, unrepaired.
         extras.pop("tool_calls", None)
         extras.pop("function_call", None)
         if blocks:

@@ -60,10 +60,11 @@ def value(connection: psycopg.Connection[Any], query: str) -> Any:
 
 
 def is_ready(connection: psycopg.Connection[Any]) -> bool:
-    return (
-        value(connection, "SELECT to_regclass('studio_runs') IS NOT NULL")
-        and value(connection, "SELECT max(v) FROM checkpoint_migrations") >= len(PostgresSaver.MIGRATIONS) - 1
-    )
+    """Asked first, so that a user who may not create tables can work once they exist."""
+    tables = ("checkpoint_migrations", "studio_prompts", "studio_runs")
+    if not all(value(connection, f"SELECT to_regclass('{table}')") for table in tables):
+        return False
+    return value(connection, "SELECT count(*) FROM checkpoint_migrations") >= len(PostgresSaver.MIGRATIONS)
 
 
 def refuse_transaction_pooling(connection: psycopg.Connection[Any], conninfo: str) -> None:

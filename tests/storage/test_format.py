@@ -1,0 +1,84 @@
+"""What a released studio stored must open in every later one.
+
+`formats/N.json` holds the rows that format N wrote. Never rewrite one. For a new format, add its file with
+`python -m tests.storage.test_format`, on an empty database.
+"""
+
+import json
+from pathlib import Path
+
+import psycopg
+import pytest
+
+import studio
+from studio import Agency, RunFailed, UsageError
+from studio.storage import locate, runs
+from tests.scripts import again, agent, call, echo, fault, message, results, said
+
+FORMATS = Path(__file__).parent / "formats"
+TABLES = ("studio_runs", "studio_prompts", "checkpoints", "checkpoint_blobs", "checkpoint_writes")
+
+
+def pay(amount: int) -> str:
+    return f"paid {amount}"
+
+
+def team(boss=(), worker=(), leaf=(), clerk=()):
+    worker = agent("worker", worker, delegates_to=agent("leaf", leaf))
+    clerk = agent("clerk", clerk, tools=pay, needs_approval=pay)
+    return Agency(agent("boss", boss, delegates_to=worker, talks_to=clerk, references=True))
+
+
+def record_runs():
+    draft = call("call_worker_agent", task="draft \x00 é")
+    revised = [draft, again("call_worker_agent", "revise"), "{{report:worker}}"]
+    team(revised, [call("call_leaf_agent", task="a"), "first", "second"], echo).run("done")
+    team([[draft, message("clerk", "pay")]], ["kept"], clerk=[call("pay", amount=5)]).run("paused")
+    with pytest.raises(RunFailed):
+        team([draft], [call("call_leaf_agent", task="a")], [fault(401)]).run("failed")
+
+
+@pytest.fixture(params=range(1, runs.FORMAT + 1))
+def stored(request, fresh_database):
+    studio.checkpointer()
+    with psycopg.connect(fresh_database) as connection:
+        for table, rows in json.loads((FORMATS / f"{request.param}.json").read_text()).items():
+            insert = f"INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, %s)"
+            connection.execute(insert, [json.dumps(rows)])
+    return {row.title: row.thread_id for row in studio.list_runs()}
+
+
+def test_a_finished_run_opens_whole_and_can_be_revised(stored):
+    run = studio.load_run(stored["done"])
+    assert (run.final_output, run.usage.calls) == ("second", 7)
+    assert run.usage.by_agent["leaf"].model_calls[0].system_prompt == "You are leaf."
+    agency = team([again("call_worker_agent", "more"), "ok"], ["third"])
+    agency.run("again", stored["done"])
+    assert said(agency.agents["worker"], "user") == ["draft \x00 é", "revise", "more"]
+
+
+def test_a_paused_run_can_be_approved(stored):
+    agency = team(["ok"], clerk=echo)
+    assert agency.resume(stored["paused"], approve=True).final_output == "ok"
+    assert [text.split()[-1] for text in results(agency.agents["boss"])] == ["kept", "5"]
+
+
+def test_a_failed_run_can_be_resumed(stored):
+    assert team(["ok"], echo, echo).resume(stored["failed"]).usage.calls == 5
+
+
+def test_a_run_from_a_newer_studio_is_listed_but_not_touched(stored, fresh_database):
+    with psycopg.connect(fresh_database) as connection:
+        connection.execute("UPDATE studio_runs SET format = 999, details = 'unknown'")
+    assert len(studio.list_runs()) == 3
+    with pytest.raises(UsageError, match="newer studio"):
+        team().run("more", stored["done"])
+
+
+if __name__ == "__main__":
+    record_runs()
+    with psycopg.connect(locate.conninfo()) as database, (FORMATS / f"{runs.FORMAT}.json").open("x") as file:
+        json.dump(
+            {table: database.execute(f"SELECT json_agg(t) FROM {table} t").fetchone()[0] for table in TABLES},
+            file,
+        )
