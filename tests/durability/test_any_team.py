@@ -1,0 +1,263 @@
+"""Random teams, random replies and random stops. `STUDIO_TEST_EXAMPLES=2000` makes it a longer hunt."""
+
+import asyncio
+import json
+import os
+import re
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import count
+from unittest import mock
+
+import psycopg
+from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import strategies as st
+
+from studio import Agency, Agent, DatabaseError, RunFailed, ScriptedModel
+from studio.models.wire import Call, Fault, Reply
+from studio.storage.connections import Line
+from studio.views.transcript import transcript
+from tests.durability.stored import turns, whole
+from tests.loopback import assert_valid
+
+NAMES = ["a", "b", "c", "d"]
+ODD_TEXT = "\0 \ud800 <script> \n## Heading \x1b[2J {{task"
+CALLS = ["new"] * 4 + ["again"] * 3 + ["reference"] * 2
+CALLS += ["broken", "empty", "unknown tool", "invented id", "object", "same id", "no id", "odd"]
+ANSWERS = (
+    ["plain"] * 4 + ["reference", "odd", "empty", "cut off", "cut-off call", "refusal"] + ["wrong key"] * 2
+)
+
+
+@st.composite
+def teams(draw):
+    """Each agent's keys. `a` is an entry, links may form any cycle, and `leaf` keeps no thread."""
+    names = NAMES[: draw(st.integers(1, len(NAMES)))]
+
+    def some(choices, least=0):
+        return draw(st.lists(st.sampled_from(choices), min_size=least, max_size=2, unique=True))
+
+    team = {"leaf": {"references": draw(st.booleans())}}
+    for name in names:
+        delegates, talks = some([*names, "leaf"], least=name == "a"), some(names)
+        tools = some(["note", "fail"])
+        guarded = [*delegates, *talks, *tools]
+        team[name] = {
+            "entry": name == "a" or draw(st.booleans()),
+            "memory": True,
+            "delegates_to": delegates,
+            "talks_to": talks,
+            "tools": tools,
+            "needs_approval": some(guarded) if guarded and draw(st.integers(0, 2)) == 0 else [],
+            "references": draw(st.booleans()),
+            "max_history": draw(st.sampled_from([None, None, None, 0, 60])),
+        }
+    return team
+
+
+calls = st.lists(st.tuples(st.sampled_from(CALLS), st.integers(0, 11)), min_size=1, max_size=3)
+replies = st.tuples(st.one_of(calls, calls, st.sampled_from(ANSWERS)), st.sampled_from([0, 0, 0.003, 0.01]))
+stops = st.one_of(
+    st.just(("never", 0)),
+    st.tuples(st.just("database"), st.integers(0, 8)),  # at this write
+    st.tuples(st.just("cancel"), st.integers(0, 12)),  # at this event
+    st.tuples(st.just("budget"), st.integers(1, 4)),
+)
+steps = st.tuples(st.sampled_from(["resume", "resume", "reject", "message", "other entry"]), stops)
+
+
+@dataclass
+class Asked:
+    messages: list
+    answered: bool = False
+
+    @property
+    def agent(self):
+        return self.messages[0]["content"].split()[0]
+
+
+class Play:
+    """A team whose one model gives the drawn replies, and then plain answers. Every text is unique."""
+
+    def __init__(self, team, script, streamed):
+        self.team, self.script, self.streamed = team, iter(script), streamed
+        self.asked, self.invalid, self.noted, self.approved = [], [], [], []
+        self.thread_id, self.record, self.sent = None, None, []
+        self.numbers = count()
+
+        def note(task: str):
+            self.noted.append(task)
+            return "Noted."
+
+        async def fail(task: str):
+            raise OSError(ODD_TEXT)
+
+        model, tools = ScriptedModel(self.reply), {"note": note, "fail": fail}
+        self.agency = Agency(
+            agents=[
+                Agent(name, name, model=model, **keys | {"tools": [tools[t] for t in keys.get("tools", ())]})
+                for name, keys in team.items()
+            ]
+        )
+
+    async def reply(self, request):
+        number, asked = len(self.asked), Asked(request["messages"])
+        self.asked.append(asked)
+        try:
+            assert_valid(request)
+        except AssertionError as problem:
+            self.invalid.append((problem, request["messages"]))
+        move, delay = next(self.script, ("plain", 0))
+        await asyncio.sleep(delay)
+        if move == "wrong key":
+            return Fault(401)
+        asked.answered, text = True, f"answer {number}"
+        if isinstance(move, list) and "tools" in request:
+            reply = Reply(calls=[self.call(request, *each) for each in move])
+        else:
+            reply = {
+                "reference": Reply(f"{text} {{{{report:{NAMES[number % 2]}}}}} {{{{task}}}}"),
+                "odd": Reply(text + ODD_TEXT),
+                "empty": Reply(),
+                "cut off": Reply(text, finish_reason="length"),
+                "cut-off call": Reply(calls=[Call("note", '{"task": "cut')], finish_reason="length"),
+                "refusal": Reply(refusal="No."),
+            }.get(str(move), Reply(text))
+        return replace(reply, model=str(number))  # the record then says which replies were stored
+
+    def call(self, request, how, choice):
+        tool = request["tools"][choice % len(request["tools"])]["function"]
+        name, fields = tool["name"], tool["parameters"]["properties"]
+        agent = name.removeprefix("call_").removesuffix("_agent")
+        text = f"task {next(self.numbers)}."
+        text += {"odd": ODD_TEXT, "reference": f" {{{{report:{agent}}}}}" if choice % 2 else " {{task}}"}.get(
+            how, ""
+        )
+        arguments = {"task": text}
+        if name == "send_message":
+            recipients = fields["recipient_agent"]["enum"]
+            arguments = {"recipient_agent": recipients[choice % len(recipients)], "message": text}
+        known = re.findall(rf"Thread id: ([\w-]+-{agent}-\w+)(?![\w-])", json.dumps(request["messages"]))
+        if how == "again" and known:
+            arguments["thread_id"] = known[choice % len(known)]
+        return {
+            "broken": Call(name, json.dumps(arguments)[:-4]),
+            "empty": Call(name, [None, "", "{}"][choice % 3]),
+            "unknown tool": Call("call_composer_agent", arguments),
+            "invented id": Call(name, arguments | {"thread_id": self.thread_id or "../x"}),
+            "object": Call(name, {"task": {"description": text}}),
+            "same id": Call(name, arguments, "call_1"),
+            "no id": Call(name, arguments, None),
+        }.get(how, Call(name, arguments))
+
+    def step(self, action, stop=("never", 0)):
+        """One `run` or `resume`, stopped as drawn, and then all that must hold after it."""
+        how, when = stop
+        message, options = None, {"tokens": self.streamed}
+        if self.thread_id is None or action in ("message", "other entry"):
+            message = f"message {next(self.numbers)}"
+            options["recipient_agent"] = self.agency.entries[-1 if action == "other entry" else 0]
+        elif self.record.waiting:
+            call = self.record.waiting[-1]
+            options |= {
+                "call": call.call_id,
+                **({"reject": "No."} if action == "reject" else {"approve": True}),
+            }
+            self.approved += [] if action == "reject" else [call]
+        write, writes, first = Line.write, count(), len(self.asked)
+
+        async def failing_write(line, rows):
+            if how == "database" and next(writes) >= when:
+                raise psycopg.OperationalError("the connection is lost")
+            await write(line, rows)
+
+        abrupt = False
+        with (
+            mock.patch.object(Line, "write", failing_write),
+            mock.patch.dict(os.environ, STUDIO_MAX_CALLS=str(when) if how == "budget" else ""),
+            closing(self.agency.stream(message, self.thread_id, **options)) as stream,
+        ):
+            try:
+                for number, event in enumerate(stream):
+                    if number == 0 and message:
+                        self.thread_id = self.thread_id or event.thread_id
+                        self.sent.append(message)
+                    if abrupt := how == "cancel" and number == when:
+                        break
+            except RunFailed as failure:
+                assert re.search("refused the key|budget|no usable answer", str(failure))
+            except DatabaseError:
+                assert (abrupt := how == "database")
+        assert not self.invalid
+        if self.thread_id:
+            self.check(self.asked[first:], first, abrupt)
+
+    def check(self, new, first, abrupt):
+        before, self.record = self.record, whole(self.thread_id)
+        stored = [int(call.model) for call in self.record.usage.model_calls]
+        earlier = [int(call.model) for call in before.usage.model_calls] if before else []
+        assert self.record.state != "running", "the lock was kept"
+        assert len(set(stored)) == len(stored) and set(earlier) <= set(stored)
+
+        paid_for = [self.asked[number].messages for number in earlier]
+        assert not [asked for asked in new if asked.messages in paid_for], "a stored call was repeated"
+        if not abrupt:  # a leaf's answer is stored with its report, so one that is under repair is not
+            kept = {n for n, asked in enumerate(new, first) if asked.answered and asked.agent != "leaf"}
+            assert kept <= set(stored), "an answer was thrown away"
+
+        addressed = [task for entry in self.record.entries for task in turns(entry)]
+        assert sorted(addressed) == sorted(self.sent), "a user's message was lost"
+        now = {each.thread_id: each for each in self.record.conversations}
+        for old in before.conversations if before else ():
+            assert {(m.id, m.text) for m in old.messages} <= {
+                (m.id, m.text) for m in now[old.thread_id].messages
+            }
+        for conversation in now.values():
+            self.check_conversation(conversation, now)
+
+    def check_conversation(self, conversation, threads):
+        keys, last_request = self.team[conversation.agent], []
+        for message in conversation.messages:
+            if message.kind != "result" and message.model_calls and keys["max_history"] is None:
+                request = self.asked[int(message.model_calls[0].model)].messages
+                assert request[: len(last_request)] == last_request, "the history changed between requests"
+                last_request = request
+            for call in message.calls:
+                approved = [each for each in self.approved if each.call_id == call.id]
+                ran = call.result and not call.result.failed
+                if call.tool == "note" and "note" in keys["needs_approval"] and not approved:
+                    assert call.arguments.get("task") not in self.noted, "it ran without approval"
+                if ran and call.agent and not {call.agent, call.tool}.isdisjoint(keys["needs_approval"]):
+                    shown = approved[-1].arguments
+                    assert call.task == shown.get("task", shown.get("message")), "another text was approved"
+                if ran and call.thread_id:
+                    assert turns(threads[call.thread_id])[call.task] == call.result.report
+
+
+@seed(int(os.environ.get("STUDIO_TEST_SEED", 1)))
+@settings(
+    max_examples=int(os.environ.get("STUDIO_TEST_EXAMPLES", 40)),
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],  # parallel calls race, so a smaller example may not fail again
+    suppress_health_check=list(HealthCheck),
+)
+@given(
+    teams(),
+    st.lists(replies, min_size=6, max_size=20),
+    st.lists(steps, min_size=2, max_size=6),
+    st.booleans(),
+)
+def test_any_team_with_any_replies_and_stops_ends_with_nothing_lost_or_repeated(
+    team, script, steps, streamed
+):
+    play = Play(team, script, streamed)
+    for action, stop in steps:
+        play.step(action, stop)
+    for _ in range(4 * len(script)):  # each reply can fail once, or ask for three approvals
+        play.step("resume")
+        if play.record.state == "done":
+            break
+    assert play.record.state == "done"
+    assert any(turns(entry).get(play.sent[-1]) for entry in play.record.entries)
+    assert play.sent[-1] in transcript(play.record)
