@@ -157,8 +157,10 @@ def worker_tool(agent, graph):
 
 def hire(agents, name, checkpointer):
     """The graph of one agent, with everyone below it as tools."""
-    tools = [
-        worker_tool(agent, hire(agents, agent.name, checkpointer)) if agent.memory else leaf_tool(agent)
-        for agent in (agents[child] for child in agents[name].delegates_to)
-    ]
+    tools = []
+    for child in agents[name].delegates_to:
+        if agents[child].memory:
+            tools.append(worker_tool(agents[child], hire(agents, child, checkpointer)))
+        else:
+            tools.append(leaf_tool(agents[child]))
     return build_worker(agents[name], tools, checkpointer)

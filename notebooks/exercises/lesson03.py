@@ -1,11 +1,11 @@
 """The checks of lesson 03."""
 
-from handmade import build_graph
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.errors import GraphRecursionError
 from langgraph.graph import END
 
 from exercises import Wrong, expect
+from handmade import build_graph
 
 
 def calling(count=1):

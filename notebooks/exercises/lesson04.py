@@ -1,9 +1,9 @@
 """The checks of lesson 04."""
 
-from handmade import build_worker, on, worker_tool
 from langgraph.checkpoint.memory import InMemorySaver
 
 from exercises import expect
+from handmade import build_worker, on, worker_tool
 from studio import Agent, ScriptedModel
 
 

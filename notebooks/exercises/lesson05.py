@@ -1,9 +1,9 @@
 """The checks of lesson 05. They use a checkpointer in memory, so no answer can touch your own threads."""
 
-from handmade import build_worker, history, send
 from langgraph.checkpoint.memory import InMemorySaver
 
 from exercises import Wrong, expect
+from handmade import build_worker, history, send
 from studio import Agent, ScriptedModel
 
 
