@@ -9,6 +9,7 @@ from studio.usage import ModelCall
 from studio.views.record import Conversation, Message, Record
 
 LONG_PAUSE = 1.0  # seconds
+MAX_PAIRS = 4_000_000  # matching is quadratic, so longer texts are shown as replaced whole
 
 
 @dataclass
@@ -51,6 +52,9 @@ def revisions(
 def diff(before: str, after: str) -> Iterator[list[tuple[str, str]]]:
     """Each changed passage with the lines around it, as pieces marked `same`, `del` or `ins`."""
     old, new = (before + "\n").splitlines(keepends=True), (after + "\n").splitlines(keepends=True)
+    if before != after and len(old) * len(new) > MAX_PAIRS:
+        yield [("del", before + "\n"), ("ins", after)]
+        return
     for group in SequenceMatcher(None, old, new).get_grouped_opcodes(1):
         yield [piece for _, a, b, c, d in group for piece in by_word("".join(old[a:b]), "".join(new[c:d]))]
 
@@ -58,8 +62,8 @@ def diff(before: str, after: str) -> Iterator[list[tuple[str, str]]]:
 def by_word(before: str, after: str) -> Iterator[tuple[str, str]]:
     old, new = re.findall(r"\S+ *|\s", before), re.findall(r"\S+ *|\s", after)
     matcher = SequenceMatcher(None, old, new)
-    # Matching is quadratic, and a passage written afresh reads better whole than as confetti.
-    if before == after or (len(old) * len(new) < 4_000_000 and matcher.ratio() > 0.4):
+    # A passage written afresh reads better whole than as confetti.
+    if before == after or (len(old) * len(new) <= MAX_PAIRS and matcher.ratio() > 0.4):
         steps = matcher.get_opcodes()
     else:
         steps = [("replace", 0, len(old), 0, len(new))]

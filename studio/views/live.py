@@ -27,6 +27,7 @@ class Task:
     tail: str = ""
     note: str = ""
     tokens: int = 0
+    model: str = ""
     children: list["Task"] = field(default_factory=list)
 
     def waits_for(self) -> str:
@@ -58,6 +59,7 @@ class Progress:
                 task.tail, task.note = "", f"trying again: {event.reason}"
             case events.Usage():
                 task.tokens += event.call.input_tokens + event.call.output_tokens
+                task.model = event.call.model
             case events.ToolCall():
                 task.tail, task.note = "", f"calls {event.tool}"
             case events.ToolResult():
@@ -124,6 +126,8 @@ class LiveTree:
         def walk(task: Task, prefix: str) -> None:
             mark = MARKS.get(task.state) or (str(self.spinner.render(self.console.get_time())), "cyan")
             line = Text.assemble((prefix, "dim"), mark, " ", (one_line(task.started.agent), "bold"), "  ")
+            if task.depth == 0 and task.model == "understudy":
+                line.append("(understudy)  ", "magenta")
             room = max(self.console.width - line.cell_len - 3, 1)  # an echoed ^C must not wrap the line
             line.append(one_line(" ".join(task.tail.split()))[-room:] or first_words(task.note, room), "dim")
             lines.append((task, line))

@@ -27,3 +27,9 @@ def test_a_diff_keeps_one_line_around_a_change():
         [("same", "b\n"), ("del", "c"), ("ins", "new"), ("same", "\n"), ("same", "d\n")]
     ]
     assert list(diff("same", "same")) == []
+
+
+def test_reports_too_long_to_match_are_shown_whole():
+    before = "\n".join(map(str, range(3000)))
+    after = before.replace("7", "seven")
+    assert list(diff(before, after)) == [[("del", before + "\n"), ("ins", after)]]

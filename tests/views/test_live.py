@@ -52,6 +52,11 @@ def test_a_terminal_shows_the_tail_of_what_each_agent_writes():
     assert muse.startswith("└── ") and muse.endswith(r" muse  Once upon a [b]time\x1b")
 
 
+def test_a_terminal_says_when_the_understudy_plays():
+    stream = [*OPENING, events.Usage(*BOSS, model_call("boss", 0))]
+    assert "boss  (understudy)" in fed(stream, force_terminal=True).draw().plain
+
+
 def test_a_retry_discards_the_tokens_so_far():
     assert "Once" not in fed([*OPENING, events.Retry(*MUSE, "reset")], force_terminal=True).draw().plain
 
