@@ -33,7 +33,10 @@ try:
     from procrastinate.schema import SchemaManager
     from procrastinate.worker import Worker
 except ModuleNotFoundError:
-    raise ConfigError("The queue needs the workers extra: pip install 'supervisor-studio[workers]'") from None
+    raise UsageError(
+        'The queue is not installed. In a clone of Supervisor Studio, run: pip install ".[workers]". '
+        'Or, with the address of its repository: pip install "supervisor-studio[workers] @ git+URL".'
+    ) from None
 
 for logger in ("procrastinate", "psycopg.pool"):  # by default they would print tracebacks and messages' text
     logging.getLogger(logger).addHandler(logging.NullHandler())

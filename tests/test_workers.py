@@ -1,4 +1,5 @@
 import json
+import runpy
 import shutil
 import signal
 import subprocess
@@ -389,3 +390,9 @@ def test_a_worker_holds_at_most_five_connections(server, poet, sql):
             "datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
         )
         assert 0 < len(sql(f"SELECT pid FROM pg_stat_activity WHERE {others}")) <= 5
+
+
+def test_without_the_extra_the_queue_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "procrastinate", None)
+    with pytest.raises(UsageError, match=r'pip install "\.\[workers\]"'):
+        runpy.run_path(workers.__file__)
