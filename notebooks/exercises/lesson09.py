@@ -1,11 +1,11 @@
 """The checks of lesson 09."""
 
-from handmade import State, on
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
 from exercises import expect
+from handmade import State, on
 from studio import Agency, Agent, Run, ScriptedModel, delete_run
 
 

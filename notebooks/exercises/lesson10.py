@@ -1,12 +1,12 @@
 """The checks of lesson 10."""
 
-from handmade import on, send
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from pydantic import BaseModel
 
 from exercises import expect
+from handmade import on, send
 from studio import ScriptedModel
 
 

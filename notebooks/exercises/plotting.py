@@ -18,7 +18,7 @@ def bar(x: float, y: float, width: float, colour: str) -> str:
 
 
 class TokenPlot:
-    """The tokens of each agent in two runs, to one scale. Where SVG is not shown, it is a table."""
+    """The tokens of each agent in two runs. Where SVG is not shown, it is a table."""
 
     def __init__(self, runs: Mapping[str, Run]) -> None:
         self.usage = {label: run.usage.by_agent for label, run in runs.items()}
@@ -30,12 +30,12 @@ class TokenPlot:
         return [getattr(usage.get(agent, Usage()), side) for usage in self.usage.values()]
 
     def _repr_svg_(self) -> str:
-        most = max(count for agent in self.agents for side in SIDES for count in self.tokens(agent, side))
         bottom, parts = 46 + 40 * len(self.agents), []
         for row, agent in enumerate(self.agents):
             parts.append(text(150, 64 + 40 * row, agent, "end"))
         for x, (side, title) in zip((164, 464), SIDES.items(), strict=True):
             parts.append(text(x, 30, title))
+            most = max(count for agent in self.agents for count in self.tokens(agent, side))
             for row, agent in enumerate(self.agents):
                 for place, count in enumerate(self.tokens(agent, side)):
                     y, width = 46 + 40 * row + 15 * place, 235 * count / (most or 1)
