@@ -147,7 +147,7 @@ async def converse(task: Task) -> Messages:
         )
     finally:
         var_child_runnable_config.reset(outer)
-    turn.busy[task.thread_id] = None
+    del turn.busy[task.thread_id]
     return reported(task, state["messages"])
 
 

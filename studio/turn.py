@@ -45,7 +45,7 @@ class Turn:
     calls: int = 0
     failure: RunFailed | None = None
     waiting: list[events.Paused] = field(default_factory=list)
-    busy: dict[str, str | None] = field(default_factory=dict)  # for each thread, the task that it is on
+    busy: dict[str, str] = field(default_factory=dict)  # for each thread, the task that it is on
     prompts: dict[str, str] = field(default_factory=dict)  # those kept so far, and their digests
 
     def keep(self, prompt: str) -> str:
