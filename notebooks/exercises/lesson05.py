@@ -1,4 +1,4 @@
-"""The checks of lesson 05. They use a checkpointer in memory, so no answer can touch your own threads."""
+"""The checks of lesson 05. They use a checkpointer in memory, so practice leaves no rows behind."""
 
 from langgraph.checkpoint.memory import InMemorySaver
 
