@@ -29,51 +29,54 @@ ANSWERS = (
 )
 
 
+ACTIONS = ["resume", "resume", "resume", "reject", "message", "other entry"]
+
+
 @st.composite
-def teams(draw):
-    """Each agent's keys. `a` is an entry, links may form any cycle, and `leaf` keeps no thread."""
-    names = NAMES[: draw(st.integers(1, len(NAMES)))]
+def cases(draw):
+    """A team, its model's replies, and the user's steps. Hypothesis's own lists would mostly be trivial."""
+    random = draw(st.randoms(use_true_random=True))
+    names = NAMES[: random.randint(1, len(NAMES))]
 
     def some(choices, least=0):
-        return draw(st.lists(st.sampled_from(choices), min_size=least, max_size=2, unique=True))
+        return random.sample(choices, min(random.randint(least, 2), len(choices)))
 
-    team = {"leaf": {"references": draw(st.booleans())}}
+    team = {"leaf": {"references": random.random() < 0.5}}  # links may form any cycle
     for name in names:
-        delegates, talks = some([*names, "leaf"], least=name == "a"), some(names)
-        tools = some(["note", "fail"])
-        guarded = [*delegates, *talks, *tools]
+        delegates, talks, tools = some([*names, "leaf"], name == "a"), some(names), some(["note", "fail"])
         team[name] = {
-            "entry": name == "a" or draw(st.booleans()),
+            "entry": name == "a" or random.random() < 0.3,
             "memory": True,
             "delegates_to": delegates,
             "talks_to": talks,
             "tools": tools,
-            "needs_approval": some(guarded) if guarded and draw(st.integers(0, 2)) == 0 else [],
-            "references": draw(st.booleans()),
-            "max_history": draw(st.sampled_from([None, None, None, 0, 60])),
+            "needs_approval": some([*delegates, *talks, *tools]) if random.random() < 0.5 else [],
+            "references": random.random() < 0.7,
+            "max_history": random.choice([None, None, None, 0, 60]),
         }
-    return team
+
+    def reply():
+        calls = [(random.choice(CALLS), random.randrange(12)) for _ in range(random.randint(1, 3))]
+        return calls if random.random() < 0.55 else random.choice(ANSWERS), random.choice([0, 0, 0.003, 0.01])
+
+    def stop():
+        """The write that fails, the event at which the run is cancelled, or the budget."""
+        how = random.choice(["never", "database", "database", "cancel", "cancel", "budget"])
+        return how, random.randint(how == "budget", {"cancel": 20, "database": 8}.get(how, 4))
+
+    script = [reply() for _ in range(random.randint(8, 20))]
+    steps = [(random.choice(ACTIONS), stop()) for _ in range(random.randint(3, 6))]
+    return team, script, steps, random.random() < 0.3
 
 
-calls = st.lists(st.tuples(st.sampled_from(CALLS), st.integers(0, 11)), min_size=1, max_size=3)
-replies = st.tuples(st.one_of(calls, calls, st.sampled_from(ANSWERS)), st.sampled_from([0, 0, 0.003, 0.01]))
-stops = st.one_of(
-    st.just(("never", 0)),
-    st.tuples(st.just("database"), st.integers(0, 8)),  # at this write
-    st.tuples(st.just("cancel"), st.integers(0, 12)),  # at this event
-    st.tuples(st.just("budget"), st.integers(1, 4)),
-)
-steps = st.tuples(st.sampled_from(["resume", "resume", "reject", "message", "other entry"]), stops)
+def texts(record):
+    return {(each.thread_id, said.id, said.text) for each in record.conversations for said in each.messages}
 
 
 @dataclass
 class Asked:
     messages: list
-    answered: bool = False
-
-    @property
-    def agent(self):
-        return self.messages[0]["content"].split()[0]
+    worth_storing: bool = False
 
 
 class Play:
@@ -83,7 +86,7 @@ class Play:
         self.team, self.script, self.streamed = team, iter(script), streamed
         self.asked, self.invalid, self.noted, self.approved = [], [], [], []
         self.thread_id, self.record, self.sent = None, None, []
-        self.numbers = count()
+        self.numbers, self.first_of_turn = count(), 0
 
         def note(task: str):
             self.noted.append(task)
@@ -111,7 +114,9 @@ class Play:
         await asyncio.sleep(delay)
         if move == "wrong key":
             return Fault(401)
-        asked.answered, text = True, f"answer {number}"
+        # A leaf's replies are stored with its report, so one that goes back for repair can be lost.
+        is_leaf, text = request["messages"][0]["content"].startswith("leaf"), f"answer {number}"
+        asked.worth_storing = not (is_leaf and move in ("reference", "empty", "cut off", "cut-off call"))
         if isinstance(move, list) and "tools" in request:
             reply = Reply(calls=[self.call(request, *each) for each in move])
         else:
@@ -182,6 +187,7 @@ class Play:
                     if number == 0 and message:
                         self.thread_id = self.thread_id or event.thread_id
                         self.sent.append(message)
+                        self.first_of_turn = first
                     if abrupt := how == "cancel" and number == when:
                         break
             except RunFailed as failure:
@@ -201,17 +207,14 @@ class Play:
 
         paid_for = [self.asked[number].messages for number in earlier]
         assert not [asked for asked in new if asked.messages in paid_for], "a stored call was repeated"
-        if not abrupt:  # a leaf's answer is stored with its report, so one that is under repair is not
-            kept = {n for n, asked in enumerate(new, first) if asked.answered and asked.agent != "leaf"}
+        if not abrupt:
+            kept = {n for n, asked in enumerate(new, first) if asked.worth_storing}
             assert kept <= set(stored), "an answer was thrown away"
 
         addressed = [task for entry in self.record.entries for task in turns(entry)]
         assert sorted(addressed) == sorted(self.sent), "a user's message was lost"
         now = {each.thread_id: each for each in self.record.conversations}
-        for old in before.conversations if before else ():
-            assert {(m.id, m.text) for m in old.messages} <= {
-                (m.id, m.text) for m in now[old.thread_id].messages
-            }
+        assert not before or texts(before) <= texts(self.record), "a stored message was lost or changed"
         for conversation in now.values():
             self.check_conversation(conversation, now)
 
@@ -224,10 +227,13 @@ class Play:
                 last_request = request
             for call in message.calls:
                 approved = [each for each in self.approved if each.call_id == call.id]
+                if call.result and re.match("Error: .*(interrupted|new message)", call.result.text):
+                    assert int(message.model_calls[0].model) < self.first_of_turn, "a resume closed a call"
                 ran = call.result and not call.result.failed
                 if call.tool == "note" and "note" in keys["needs_approval"] and not approved:
                     assert call.arguments.get("task") not in self.noted, "it ran without approval"
                 if ran and call.agent and not {call.agent, call.tool}.isdisjoint(keys["needs_approval"]):
+                    assert approved, "it ran without approval"
                     shown = approved[-1].arguments
                     assert call.task == shown.get("task", shown.get("message")), "another text was approved"
                 if ran and call.thread_id:
@@ -236,21 +242,15 @@ class Play:
 
 @seed(int(os.environ.get("STUDIO_TEST_SEED", 1)))
 @settings(
-    max_examples=int(os.environ.get("STUDIO_TEST_EXAMPLES", 40)),
+    max_examples=int(os.environ.get("STUDIO_TEST_EXAMPLES", 25)),
     deadline=None,
     database=None,
     phases=[Phase.generate],  # parallel calls race, so a smaller example may not fail again
     suppress_health_check=list(HealthCheck),
 )
-@given(
-    teams(),
-    st.lists(replies, min_size=6, max_size=20),
-    st.lists(steps, min_size=2, max_size=6),
-    st.booleans(),
-)
-def test_any_team_with_any_replies_and_stops_ends_with_nothing_lost_or_repeated(
-    team, script, steps, streamed
-):
+@given(cases())
+def test_any_team_with_any_replies_and_stops_ends_with_nothing_lost_or_repeated(case):
+    team, script, steps, streamed = case
     play = Play(team, script, streamed)
     for action, stop in steps:
         play.step(action, stop)
