@@ -6,19 +6,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolCall, ToolMessage
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from studio import references
+from studio.errors import Mistake
 from studio.history import Call, Messages, note, noted, with_thread
 from studio.roles import Tool, match
 from studio.text import digest, first_words, slug, storable
 from studio.turn import Task
 
 NO_THREAD = {"", "none", "null", "nil", "undefined", "n/a", "new"}  # how models spell a missing id
-
-
-class Mistake(Exception):
-    """A call that cannot be run. The message goes back to the model, and says how to put it right."""
 
 
 def plan(
@@ -157,16 +154,6 @@ def report(call: Call, history: Messages | None) -> ToolMessage:
     why = f"gave no report: {note(history[-1])['fault']}" if history else "was interrupted by a new message."
     again = f"\nThread id: {call.thread_id}" if by_id else ""
     return result(call, f"{call.agent} {why}{again}", failed=True, **fields)
-
-
-def as_text(value: Any) -> str:
-    """What a Python tool returned, for a model to read."""
-    if isinstance(value, BaseModel):
-        return value.model_dump_json()
-    try:
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-    except (TypeError, ValueError):
-        return str(value)
 
 
 def update(messages: list[BaseMessage]) -> dict[str, Any]:

@@ -41,6 +41,10 @@ class DatabaseError(StudioError):
     """Postgres cannot be found, started or reached."""
 
 
+class Mistake(Exception):
+    """A call or an answer that cannot be used. It goes back to the model, and never reaches the user."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """The end of an error about an unknown name: the nearest choice, or else all of them."""
     by_folded = {choice.casefold(): choice for choice in choices}

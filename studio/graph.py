@@ -12,10 +12,10 @@ from langgraph.runtime import Runtime
 from langgraph.types import Command, Send
 
 from studio import answers, delegation, events, references
-from studio.delegation import Mistake, result
+from studio.delegation import result
+from studio.errors import Mistake
+from studio.functions import use
 from studio.history import Call, Messages, calls_of, kind, last, note, noted, open_calls, through_answer
-from studio.settings import MAX_BYTES
-from studio.text import redacted
 from studio.thinking import next_messages
 from studio.turn import Halt, Task
 
@@ -86,13 +86,7 @@ async def perform(task: Task, call: Call) -> ToolMessage:
         task.turn.waiting.append(task.emit(events.Paused, call.id, call.tool, shown))
         raise Halt
     if tool.function:
-        try:
-            text = delegation.as_text(await tool.function.ainvoke(arguments))
-        except (Exception, SystemExit) as error:
-            raise Mistake(redacted(f"{call.tool} raised {type(error).__name__}: {error}")[:4000]) from None
-        if len(text) > MAX_BYTES:
-            raise Mistake(f"{call.tool} ran, but returned more than 1 MB. Ask it for less.")
-        return result(call, text)
+        return result(call, await use(tool.function, arguments))
     agent, text = str(call.agent), delegation.task_text(call, arguments)
     label = f"{task.role.agent.name}->{agent}" if delegation.is_message(call) else agent
     thread_id, stateless = call.thread_id or task.thread_id, not call.thread_id

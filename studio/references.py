@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from studio.errors import Mistake
 from studio.history import Messages, kind, last, note, report_in
 from studio.settings import MAX_BYTES
 
@@ -12,10 +13,6 @@ INSTRUCTIONS = """\
 Do not retype text that you were given. In a task or in your answer, write {{report:NAME}} for the last \
 report that you got from the agent NAME, or {{task}} for the task that you are answering. The reader gets \
 the full text in its place. If you have several threads with an agent, put the thread id in place of NAME."""
-
-
-class BadReference(Exception):
-    """The model's mistake, worded for the model."""
 
 
 def expand(value: Any, history: Messages, *, in_json: bool = False) -> Any:
@@ -30,7 +27,7 @@ def expand(value: Any, history: Messages, *, in_json: bool = False) -> Any:
         nonlocal added
         text = str(history[last(history, "task")].content) if found[1] is None else report(found[1], history)
         if (added := added + len(text)) > MAX_BYTES:
-            raise BadReference("Your references add up to more than 1 MB. Use fewer.")
+            raise Mistake("Your references add up to more than 1 MB. Use fewer.")
         return json.dumps(text, ensure_ascii=False)[1:-1] if in_json else text
 
     return REFERENCE.sub(fill, value)
@@ -48,7 +45,7 @@ def report(name: str, history: Messages) -> str:
             if name.strip().casefold() in (agent.casefold(), note(message).get("thread_id")):
                 return report_in(message)
             senders[agent] = True
-    raise BadReference(f"You have no report from {name.strip()!r}. You have: {', '.join(senders) or 'none'}.")
+    raise Mistake(f"You have no report from {name.strip()!r}. You have: {', '.join(senders) or 'none'}.")
 
 
 def delivered(history: Messages) -> str:

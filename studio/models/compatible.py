@@ -40,7 +40,7 @@ class CompatibleChatOpenAI(ChatOpenAI):
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ValueError(f"not a chat completion: {response.text}") from None
         for call in calls:
-            straighten(call.setdefault("function", {}), whole=True)
+            straighten(call, whole=True)
         return self._create_chat_result(completion)
 
     def _convert_chunk_to_generation_chunk(
@@ -48,15 +48,18 @@ class CompatibleChatOpenAI(ChatOpenAI):
     ) -> ChatGenerationChunk | None:
         delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
         for call in delta.get("tool_calls") or ():
-            straighten(call.get("function") or {}, whole=False)
+            straighten(call, whole=False)
         made = super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
         if made and (refusal := delta.get("refusal")):
             made.message.additional_kwargs["refusal"] = refusal
         return made
 
 
-def straighten(function: dict[str, Any], *, whole: bool) -> None:
-    """Arguments should be the JSON text of an object. Some servers send the object itself, or a list."""
+def straighten(call: dict[str, Any], *, whole: bool) -> None:
+    """An id should be text, and arguments the JSON text of an object. Some servers send other JSON values."""
+    if call.get("id") is not None:
+        call["id"] = str(call["id"])
+    function = call["function"] = call.get("function") or {}
     arguments = function.get("arguments")
     if not isinstance(arguments, str | None):
         arguments = function["arguments"] = json.dumps(arguments)
