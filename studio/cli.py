@@ -92,12 +92,12 @@ def visualize(
     html: Annotated[bool, Option("--html", help="Also write one self-contained web page.")] = False,
 ) -> None:
     """Print a run's tree and write its transcript."""
-    from studio.views import files, rebuild, tree
+    from studio.views import files, rebuild, tree, words
 
     record = rebuild.load_record(thread_id)
     say(tree.tree(record))
     if record.understudy:
-        note(tree.UNDERSTUDY)
+        note(words.UNDERSTUDY)
     for path in files.write(record, out, html):
         note(f"Wrote {shown(path.absolute())}")
 

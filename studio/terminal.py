@@ -77,7 +77,7 @@ def follow(
 ) -> int:
     """Show a run from its first event to its end, and return the exit code."""
     from studio.views.live import LiveTree
-    from studio.views.tree import UNDERSTUDY
+    from studio.views.words import UNDERSTUDY
 
     results, begun = sys.stdout, False
     stream: Any = agency.stream(message, thread_id, tokens=sys.stderr.isatty(), **how)

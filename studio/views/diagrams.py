@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from studio.views.record import Message, Record
-from studio.views.tree import UNDERSTUDY, branch, gist, one_line
+from studio.views.tree import branch
+from studio.views.words import UNDERSTUDY, gist, one_line
 
 if TYPE_CHECKING:
     from studio.agency import Agency

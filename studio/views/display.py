@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from studio.views.diagrams import team_graph
 from studio.views.html import part
 from studio.views.record import Record
-from studio.views.transcript import as_text
-from studio.views.tree import UNDERSTUDY, one_line, shown, tree
+from studio.views.tree import tree
+from studio.views.words import UNDERSTUDY, as_text, legible, one_line
 
 if TYPE_CHECKING:
     from studio.agency import Agency
@@ -14,15 +14,13 @@ if TYPE_CHECKING:
 
 def run_bundle(record: Record) -> dict[str, str]:
     """The tree, what waits, the answer to the latest message, and the usage."""
-    ends = [entry.messages[-1] for entry in record.entries if entry.messages]
-    last = max(ends, key=lambda message: message.at, default=None)
-    answer = last.text if last and last.kind == "answer" else ""
+    answer = record.answer
     waiting = [
         one_line(f"Waiting for approval: {call.agent} → {call.tool} {as_text(call.arguments)}")
         for call in record.waiting
     ]
     head = f"Run {record.thread_id}: {record.state}. {UNDERSTUDY if record.understudy else ''}".strip()
-    plain = [head, tree(record), *waiting, shown(record.error or ""), shown(answer), repr(record.usage)]
+    plain = [head, tree(record), *waiting, legible(record.error or ""), legible(answer), repr(record.usage)]
     return {"text/plain": "\n\n".join(filter(None, plain)), "text/html": part("summary", record, answer)}
 
 

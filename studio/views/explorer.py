@@ -14,10 +14,11 @@ from studio.run import list_runs
 from studio.text import first_words
 from studio.views.display import run_bundle
 from studio.views.explorer_panel import Panel
-from studio.views.live import Progress
+from studio.views.progress import Progress
 from studio.views.rebuild import load_record
 from studio.views.record import Record
 from studio.views.tree import rows
+from studio.views.words import OTHER_WRITER
 
 NO_RUN = Record("", "", [])
 REDRAW = 0.12  # the least time between two redraws, in seconds
@@ -151,7 +152,7 @@ class Explorer:
                     thread_id, self.note = thread_id or event.thread_id, ""
                     self.panel.sent(message)
                 elif isinstance(event, events.Waiting):
-                    self.note = "Another writer holds this run. Waiting for it to finish."
+                    self.note = OTHER_WRITER
                 stale = stale or not isinstance(event, events.Tokens)
                 with self.panel.lock:
                     self.progress.feed(event)

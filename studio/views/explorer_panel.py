@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from studio.errors import UsageError
 from studio.events import Paused
 from studio.views.html import colours, part
-from studio.views.live import Task
+from studio.views.progress import Task
 from studio.views.tree import Row, rows
 
 try:
@@ -101,22 +101,27 @@ class Panel:
             tasks: dict[tuple[str, str], Task] = {}
             for task in sorted(self.explorer.progress.tasks.values(), key=lambda t: t.state == "working"):
                 tasks[task.started.agent, task.started.thread_id] = task
+            self.draw_picker()
             self.draw_controls()
+            self.draw_status()
             self.draw_approvals()
             self.draw_tree(tasks)
             self.draw_pane()
             self.draw_writing(tasks)
 
-    def draw_controls(self) -> None:
+    def draw_picker(self) -> None:
         explorer, record = self.explorer, self.explorer.record
-        idle, read_only = not explorer.busy, explorer.read_only
-        if idle or explorer.running:  # while a run is being fetched, the picker keeps what was picked
+        if not explorer.busy or explorer.running:  # while a run is being fetched, it keeps what was picked
             runs = {"": f"Stored runs ({len(self.runs)})", **self.runs}
             runs.setdefault(record.thread_id, record.thread_id)
             self.filling = True
             if self.picker.options != (options := tuple((title, key) for key, title in runs.items())):
                 self.picker.options = options
             self.picker.value, self.filling = record.thread_id, False
+
+    def draw_controls(self) -> None:
+        explorer, record = self.explorer, self.explorer.record
+        idle, read_only = not explorer.busy, explorer.read_only
         entries = tuple(explorer.agency.entries) if explorer.agency else ()
         if self.recipient.options != entries:
             self.recipient.options = entries
@@ -132,14 +137,15 @@ class Panel:
         offer(self.go, not explorer.running, idle and not read_only)
         offer(self.stop, explorer.running)
         offer(self.resume, idle and record.state in ("stopped", "failed"), not read_only)
+
+    def draw_status(self) -> None:
+        explorer, record = self.explorer, self.explorer.record
         understudy = record.understudy if record.usage.calls else self.understudy
-        self.status.value = part(
-            "status", record, "running" if explorer.running else record.state, understudy
-        )
-        error = explorer.error or (idle and record.error)
-        self.notices.value = part("notice", error, "failed") + part(
-            "notice", explorer.note or read_only, "queued"
-        )
+        state = "running" if explorer.running else record.state
+        self.status.value = part("status", record, state, understudy)
+        error = explorer.error or (not explorer.busy and record.error)
+        note = explorer.note or explorer.read_only
+        self.notices.value = part("notice", error, "failed") + part("notice", note, "queued")
 
     def draw_approvals(self) -> None:
         explorer = self.explorer
@@ -152,10 +158,8 @@ class Panel:
                 control.disabled = explorer.busy or bool(explorer.read_only)
 
     def card(self, call: Paused) -> Any:
-        resume, reason = (
-            self.explorer.resume,
-            widgets.Text(placeholder="If you reject it, tell the agent why"),
-        )
+        resume = self.explorer.resume
+        reason = widgets.Text(placeholder="If you reject it, tell the agent why")
         approve = button("Approve", lambda: resume(approve=True, call=call.call_id), "st-primary")
         reject = button(
             "Reject", lambda: resume(reject=reason.value.strip() or "No reason given.", call=call.call_id)

@@ -76,7 +76,7 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
         for made in noted.get("model_calls", ()):
             message.model_calls.append(ModelCall(**{**made, "system_prompt": prompts[made["system_prompt"]]}))
         if message.kind == "calls":
-            message.calls = [shown(call, so_far) for call in history.calls_of(each)]
+            message.calls = [with_task(call, so_far) for call in history.calls_of(each)]
             calls.update((call.id, call) for call in message.calls)
         elif message.kind == "result":
             call = calls[message.id]
@@ -90,7 +90,8 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
     return messages
 
 
-def shown(call: history.Call, so_far: Messages) -> Call:
+def with_task(call: history.Call, so_far: Messages) -> Call:
+    """A stored call, with the task that its agent gets from it."""
     task = None
     if call.agent:
         expand = "references" in note(so_far[-1])

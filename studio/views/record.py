@@ -78,6 +78,13 @@ class Record:
         return [conversation for entry in self.entries for conversation in entry.walk()]
 
     @property
+    def answer(self) -> str:
+        """The answer to the user's latest message, if it has one."""
+        ends = [entry.messages[-1] for entry in self.entries if entry.messages]
+        last = max(ends, key=lambda message: message.at, default=None)
+        return last.text if last and last.kind == "answer" else ""
+
+    @property
     def usage(self) -> Usage:
         messages = (message for conversation in self.conversations for message in conversation.messages)
         return Usage(tuple(call for message in messages for call in message.model_calls))

@@ -1,15 +1,14 @@
 """Every message of a run, as Markdown whose outline no model's text can break."""
 
-import json
 import re
 from collections.abc import Iterator
 from textwrap import indent
-from typing import Any
 
 from markdown_it import MarkdownIt
 
 from studio.views.record import Call, Conversation, Message, Record
-from studio.views.tree import UNDERSTUDY, count, one_line, shown, tree
+from studio.views.tree import tree
+from studio.views.words import UNDERSTUDY, as_text, count, legible, one_line
 
 BLOCKS = MarkdownIt("commonmark").disable("inline")
 ACTIVE = re.compile(r"<[A-Za-z/!?]|!\[|\]:")  # HTML, an image, or a link definition
@@ -79,10 +78,6 @@ def arguments(call: Call, waiting: set[str]) -> Iterator[str]:
         yield "*Waiting for approval.*" if call.id in waiting else "*No result yet.*"
 
 
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
-
-
 def expanded(call: Call) -> bool:
     """Whether the agent was given something other than what its caller wrote."""
     return call.task is not None and call.task not in call.arguments.values()
@@ -97,7 +92,7 @@ def quote(text: str) -> str:
     """A block quote, which also ends any fence left open. What could act as more than text is set as code."""
     if not text:
         return ""
-    text = shown(text)
+    text = legible(text)
     lines = [f"> {line}" if line else ">" for line in text.split("\n")]
     tokens = BLOCKS.parse("\n".join(lines))
     underlined = any(token.type == "heading_open" and "#" not in token.markup for token in tokens)

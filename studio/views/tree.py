@@ -1,32 +1,11 @@
-"""A run as a tree of conversations, and the few words that every view shares."""
+"""A run as a tree of conversations."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from studio.text import first_words, printable
 from studio.usage import ModelCall
 from studio.views.record import Conversation, Leaf, Record
-
-UNDERSTUDY = "Played by the understudy, a rule-based stand-in for a real model."
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def shown(text: str) -> str:
-    """Printable text, whose lines end at a newline and nowhere else."""
-    return printable(text).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
-
-
-def one_line(name: str) -> str:
-    return shown(name).replace("\n", r"\n")
-
-
-def gist(text: str, width: int) -> str:
-    """The first words of a text, passing over its headings and emphasis."""
-    return first_words(re.sub(r"(?m)^#+ .*|^[-*] |\*\*", "", text[: width * 20]).strip() or text, width)
+from studio.views.words import count, one_line
 
 
 def branch(prefix: str, last: bool) -> str:

@@ -4,7 +4,7 @@ from IPython.core.formatters import DisplayFormatter
 
 from studio import Agency, Agent, ScriptedModel
 from studio.views.diagrams import sequence, team_graph, team_tree
-from studio.views.tree import UNDERSTUDY
+from studio.views.words import UNDERSTUDY
 from tests.views.records import paused, revised
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from studio import Agency, Agent, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
 from studio.views.display import run_bundle
-from studio.views.tree import UNDERSTUDY
+from studio.views.words import UNDERSTUDY
 
 call = ScriptedModel.call
 

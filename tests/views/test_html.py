@@ -8,7 +8,7 @@ from studio.views.display import run_bundle
 from studio.views.html import page, prose
 from studio.views.record import Record
 from studio.views.transcript import transcript
-from studio.views.tree import UNDERSTUDY
+from studio.views.words import UNDERSTUDY
 from tests.views.records import HOSTILE, paused, revised
 
 

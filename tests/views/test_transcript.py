@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from studio import Agency, Agent, ScriptedModel
 from studio.views.transcript import transcript
-from studio.views.tree import UNDERSTUDY
+from studio.views.words import UNDERSTUDY
 from tests.views.records import HOSTILE, paused, revised
 
 READER = MarkdownIt("commonmark").enable("table")  # as GitHub reads it, with HTML on

@@ -1,0 +1,71 @@
+"""A run while it happens: its events, folded into one task for each agent at work."""
+
+from dataclasses import dataclass, field
+
+from studio import events
+from studio.views.words import count
+
+TAIL = 400  # characters kept of what a model is writing
+
+
+@dataclass
+class Task:
+    """One agent at work on one task."""
+
+    started: events.Started
+    depth: int
+    state: str = "working"  # then done, failed, paused or stopped
+    tail: str = ""
+    note: str = ""
+    tokens: int = 0
+    model: str = ""
+    children: list["Task"] = field(default_factory=list)
+
+    def waits_for(self) -> str:
+        busy = [child.started.agent for child in self.children if child.state == "working"]
+        return f"waits for {', '.join(busy)}" if busy else ""
+
+
+class Progress:
+    """What the events so far say. The terminal's tree and the explorer both draw it."""
+
+    def __init__(self) -> None:
+        self.tasks: dict[str, Task] = {}
+
+    def feed(self, event: events.Event) -> None:
+        if isinstance(event, events.Started) and event.task_id not in self.tasks:
+            parent = self.tasks.get(event.parent_task_id or "")
+            self.tasks[event.task_id] = Task(event, parent.depth + 1 if parent else 0)
+            if parent:
+                parent.children.append(self.tasks[event.task_id])
+                parent.note = parent.waits_for() or parent.note
+        if (task := self.tasks.get(event.task_id)) is None:
+            return
+        match event:
+            case events.Started():
+                task.state = "working"
+            case events.Tokens():
+                task.tail = (task.tail + event.text)[-TAIL:]
+            case events.Retry():
+                task.tail, task.note = "", f"trying again: {event.reason}"
+            case events.Usage():
+                task.tokens += event.call.input_tokens + event.call.output_tokens
+                task.model = event.call.model
+            case events.ToolCall():
+                task.tail, task.note = "", f"calls {event.tool}"
+            case events.ToolResult():
+                task.note = f"{event.tool} failed: {event.text}" if event.failed else task.waits_for()
+            case events.Paused():
+                task.state, task.note = "paused", f"waits for approval to call {event.tool}"
+            case events.Report():
+                task.state, task.tail = "failed" if event.failed else "done", ""
+                task.note = (
+                    f"failed: {event.text}" if event.failed else f"done, {count(task.tokens, 'token')}"
+                )
+            case events.Finished():
+                self.end("paused")
+
+    def end(self, state: str) -> None:
+        for task in self.tasks.values():
+            if task.state == "working":
+                task.state, task.tail, task.note = state, "", state
