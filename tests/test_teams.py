@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from studio import Agency, Agent
+from studio.models.outline import sections
 from studio.models.understudy import Understudy
-from studio.models.wording import sections
 from studio.settings import packaged
 from tests.loopback import Loopback
 

@@ -4,8 +4,9 @@ import math
 import re
 from typing import Any
 
+from studio.models.outline import key
 from studio.models.wire import Json
-from studio.models.wording import Writer, key
+from studio.models.wording import Writer
 
 NAMES = (r"\b[A-Z]+-?\d+\b", r"\b[A-Z]{2,5}\b", r"(?<=\w )[A-Z]\w+")  # A-1002, ACME, Paris
 FORMATS = {

@@ -13,7 +13,8 @@ from pydantic import PrivateAttr
 
 from studio.errors import RunFailed, UsageError
 from studio.models.compatible import CompatibleChatOpenAI
-from studio.models.wire import Call, Fault, Json, Reply, Transport
+from studio.models.transport import Transport
+from studio.models.wire import Call, Fault, Json, Reply
 
 END = object()
 

@@ -14,21 +14,11 @@ from pathlib import Path
 
 from studio import settings
 from studio.models.filling import Filler
-from studio.models.wire import Call, Json, Reply, Transport, text_of
-from studio.models.wording import (
-    Phrases,
-    Section,
-    Writer,
-    asked_headings,
-    facts,
-    key,
-    load_phrases,
-    opening,
-    recall,
-    sections,
-    sentences,
-    stems,
-)
+from studio.models.outline import Section, asked_headings, facts, key, opening, sections, sentences, stems
+from studio.models.phrases import Phrases, load_phrases
+from studio.models.transport import Transport
+from studio.models.wire import Call, Json, Reply, text_of
+from studio.models.wording import Writer, recall
 from studio.text import slug
 
 THREAD = re.compile(r"Thread id: (\S+)\nContent: ?(.*)", re.S)
@@ -113,7 +103,8 @@ class Turn:
                 body = found[2] if found and found.re is THREAD else text
                 source = sources.get(message["tool_call_id"], "tool")
                 self.results.append(Result(source, len(self.said), body, found[1] if found else None))
-                latest.update({} if self.results[-1].failed else {slug(source): body})
+                if not self.results[-1].failed:
+                    latest[slug(source)] = body
             elif not message.get("tool_calls"):
                 in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: latest.get(slug(name[1]), ""), text)
                 self.answers.append(Result("", len(self.said), in_full))
@@ -158,9 +149,8 @@ def next_calls(turn: Turn, send_back: bool) -> list[Call]:
         return [call(turn, source, offers[source], note)]
     due = still_due(turn, offers) or ([] if choice == "auto" else list(offers)[-1:])
     together = TOGETHER.search(turn.contract) and turn.request.get("parallel_tool_calls", True)
-    return [
-        call(turn, source, offers[source], task(turn, source)) for source in due[: None if together else 1]
-    ]
+    due = due if together else due[:1]
+    return [call(turn, source, offers[source], task(turn, source)) for source in due]
 
 
 def recipients(tool: Json) -> list[str | None]:
@@ -171,12 +161,8 @@ def recipients(tool: Json) -> list[str | None]:
 def criticism(turn: Turn) -> str | None:
     """Rule 3: the note for the first report that came with a thread, if it has only just come."""
     threaded = [result for result in turn.results if result.thread_id and not result.failed]
-    if (
-        threaded
-        and turn.now[-1:] == threaded
-        and not turn.stopped
-        and (bar := QUALITY_BAR.search(turn.contract))
-    ):
+    just_came = threaded and turn.now[-1:] == threaded
+    if just_came and not turn.stopped and (bar := QUALITY_BAR.search(turn.contract)):
         return f"Revise your report. {sentences(bar[1])[0]}"
     return None
 

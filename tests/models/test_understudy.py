@@ -17,7 +17,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import BaseModel, Field
 
 from studio.errors import ConfigError
-from studio.models import wire
+from studio.models import transport, wire
 from studio.models.understudy import Understudy
 from studio.settings import packaged
 from tests.loopback import assert_valid
@@ -227,7 +227,7 @@ def test_a_stream_is_the_same_reply_with_the_delay_spread_over_it(monkeypatch):
 
     whole = model(FILM).invoke(IDEA)
     monkeypatch.setenv("STUDIO_UNDERSTUDY_DELAY", "3")
-    monkeypatch.setattr(wire.asyncio, "sleep", sleep)
+    monkeypatch.setattr(transport.asyncio, "sleep", sleep)
     first, *rest = asyncio.run(collect())
     summed = sum(rest, first)
     assert (summed.text, summed.usage_metadata) == (whole.text, whole.usage_metadata)
