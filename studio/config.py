@@ -21,11 +21,6 @@ LISTS = ("delegates_to", "talks_to", "tools", "needs_approval")
 PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
 
 
-def team_location(where: str | Path | None = None) -> Path:
-    """The team's folder, or its `file.py:name`, as an absolute path."""
-    return locate(where)[0]
-
-
 def locate(where: str | Path | None) -> tuple[Path, bool]:
     """Where the team is, and whether that is the packaged copy for want of one's own."""
     settings.refresh()
@@ -66,7 +61,7 @@ def load_team(where: str | Path | None = None) -> Agency:
 
 def team_from_yaml(folder: Path) -> Agency:
     files: dict[str, YamlFile] = {}
-    agents: dict[str, Agent] = {}
+    agents: list[Agent] = []
     modules: dict[Path, ModuleType] = {}
     for path in agent_files(folder):
         file = YamlFile(path, KEYS)
@@ -74,17 +69,18 @@ def team_from_yaml(folder: Path) -> Agency:
             agent = agent_from(file, modules)
         except ConfigError as error:
             raise placed(error, file.place(error.key, str(error))) from error.__cause__
-        if twin := files.get(slug(agent.name.casefold())):
+        if twin := files.get(identity(agent.name)):
             message = f"the name {agent.name!r} is taken by {twin.place('name')}. Rename one of them."
             raise placed(ConfigError(message, agent=agent.name, key="name"), file.place("name"))
-        files[slug(agent.name.casefold())], agents[agent.name] = file, agent
-    members = [with_plain_approvals(agent, set(files)) for agent in agents.values()]
+        files[identity(agent.name)] = file
+        agents.append(agent)
+    members = [with_plain_approvals(agent, set(files)) for agent in agents]
     shared = next((path for path in folder.iterdir() if path.name.lower() == "shared_instructions.md"), None)
     instructions = read_text(shared).strip() if shared else ""
     try:
         return Agency(agents=members, shared_instructions=instructions, source=str(folder))
     except ConfigError as error:
-        culprit = files.get(slug((error.agent or "").casefold()))
+        culprit = files.get(identity(error.agent or ""))
         raise placed(error, culprit.place(error.key, str(error)) if culprit else shown(folder)) from None
 
 
@@ -150,10 +146,15 @@ def plain_name(name: str) -> str:
     return re.sub(r"(?<=.)_agent$", "", unicodedata.normalize("NFC", name.strip()), flags=re.IGNORECASE)
 
 
+def identity(name: str) -> str:
+    """What two spellings of one agent's name have in common."""
+    return slug(name.casefold())
+
+
 def with_plain_approvals(agent: Agent, team: set[str]) -> Agent:
     """`needs_approval` mixes agents and tools, and a tool's name may really end in `_agent`."""
     names = [name.rpartition(".py:")[2] for name in agent.needs_approval]
-    plain = [short if slug((short := plain_name(name)).casefold()) in team else name for name in names]
+    plain = [plain_name(name) if identity(plain_name(name)) in team else name for name in names]
     return agent.but(needs_approval=plain) if plain else agent
 
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from studio.config import PACKAGED_NOTICE, load_team, team_location
+from studio.config import PACKAGED_NOTICE, load_team
 from studio.errors import ConfigError
 
 BOSS = """\
@@ -241,10 +241,10 @@ def test_the_argument_beats_the_setting_which_beats_the_roots_folder(team, tmp_p
     team(others={"a/x.yml": "instructions: x", "b/x.yml": "instructions: x"})
     (tmp_path / "notebooks").mkdir()
     monkeypatch.chdir("notebooks")
-    assert team_location() == team_location("llm_config") == tmp_path / "llm_config"
+    assert load_team().source == load_team("llm_config").source == str(tmp_path / "llm_config")
     monkeypatch.setenv("STUDIO_CONFIG", "llm_config/a")
-    assert team_location() == tmp_path / "llm_config/a"
-    assert team_location("../llm_config/b") == tmp_path / "llm_config/b"
+    assert load_team().source == str(tmp_path / "llm_config/a")
+    assert load_team("../llm_config/b").source == str(tmp_path / "llm_config/b")
     monkeypatch.setenv("STUDIO_CONFIG", "gone")
     assert "no team at gone (from STUDIO_CONFIG)" in refusal(load_team)
 
