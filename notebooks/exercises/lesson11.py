@@ -26,8 +26,8 @@ def exercise_1(dearest):
 
 
 def exercise_2(idle_cast):
-    def idle(story, ending):
-        cast = "- **Ada**, a keeper\n- **Old Bo**, a pilot\n- **Cyrus**, a cook"
+    def idle(story, ending, notes=""):
+        cast = "- **Ada**, a keeper\n- **Old Bo**, a pilot\n- **Cyrus**, a cook\n" + notes
         found = idle_cast(f"## Title\n**Dusk**\n## Story\n{story}\n## Ending\n{ending}\n## Cast\n{cast}\n")
         expect(isinstance(found, list | set | tuple), f"return a list of names, not {found!r}.")
         return sorted(found)
@@ -38,6 +38,8 @@ def exercise_2(idle_cast):
     expect(not got, f"Old Bo appears in the ending, and you returned {got}. Look under both headings.")
     got = idle("Ada rows out.", "Night falls.")
     expect(got == ["Cyrus", "Old Bo"], f"Old Bo and Cyrus are only in the cast, and you returned {got}.")
+    got = idle("Ada and Old Bo row out.", "Night falls.", notes="## Script notes\n- Cut Cyrus's scene.\n")
+    expect(got == ["Cyrus"], f"a name in the notes is no appearance, and you returned {got}. Cyrus is idle.")
     return "It holds whatever words a model chooses."
 
 

@@ -24,6 +24,7 @@ def exercise_1(in_stock):
         "2 kg" in told("rice") and "1 bag" in told("spinach"),
         "'rice' and 'spinach' should give their amounts.",
     )
+    expect("1 bag" not in told("rice"), "'rice' gives the whole stock. Answer for the food that was named.")
     expect("2 kg" in told("Rice"), "'Rice' should give 2 kg too. A model does not know your letter case.")
     expect(
         all(food in told("tofu") for food in ("rice", "eggs", "spinach")),

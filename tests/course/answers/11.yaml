@@ -28,6 +28,11 @@
       code: |
         def idle_cast(script):
             return [name for name in re.findall(r"\*\*(.+?)\*\*", section(script, "Cast")) if name not in script]
+    - says: a name in the notes is no appearance
+      code: |
+        def idle_cast(script):
+            names = re.findall(r"\*\*(.+?)\*\*", section(script, "Cast"))
+            return [name for name in names if script.count(name) == 1]
 "11.3":
   right:
     - |

@@ -22,6 +22,11 @@
       code: |
         def in_stock(food: str) -> str:
             return {"rice": "2 kg", "eggs": "6", "spinach": "1 bag"}.get(food.lower(), "rice, eggs, spinach")
+    - says: gives the whole stock
+      code: |
+        def in_stock(food: str) -> str:
+            """How much of a food there is."""
+            return str({"rice": "2 kg", "eggs": "6", "spinach": "1 bag"})
 "12.2":
   right:
     - |
