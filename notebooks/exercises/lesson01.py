@@ -19,6 +19,8 @@ def exercise_1(follow_up):
     for name, words in parts.items():
         expect(words in text, f"the model was not sent the {name}, and it remembers nothing.")
     expect(text.rindex(parts["note"]) > text.index(parts["draft"]), "the note must come after the draft.")
+    if ("assistant", parts["draft"]) not in sent(model.requests[-1]):
+        return "But the draft went as your words. Pass `draft` itself, and the model knows that it wrote it."
     return "That list is all the memory that a model has."
 
 
@@ -46,7 +48,7 @@ def exercise_3(insist):
 
     got, requests = attempt(good, good)
     expect(len(requests) == 1, f"the first reply was good, and you made {len(requests)} calls. Make one.")
-    expect(got == good, f"you return a {type(got).__name__} that is not the reply's text. Return its .text.")
+    expect(got == good, "what you return is not the reply's text. Return its .text.")
     got, requests = attempt(bad, good, good)
     expect(len(requests) == 2, f"the first reply had no Ending, and you made {len(requests)} call(s), not 2.")
     second = sent(requests[1])

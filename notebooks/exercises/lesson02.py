@@ -44,6 +44,8 @@ def exercise_2(run_calls):
     results = run_calls(AIMessage("", tool_calls=calls), [shout, whisper])
     expect(isinstance(results, list | tuple), f"return a list, not a {type(results).__name__}.")
     expect(len(results) == 3, f"three calls need three results, and you return {len(results)}.")
+    ids = [getattr(result, "tool_call_id", "") for result in results]
+    expect(sorted(ids) != ["a", "b", "c"] or ids == ["a", "b", "c"], "keep the results in the calls' order.")
     for each, result, text in zip(calls, results, ["cut", "ACTION", "quiet"], strict=True):
         expect_result(result, each["id"])
         expect(result.text == text, f"{each['name']} should give {text!r}, not {result.text!r}. Go by name.")
@@ -58,6 +60,7 @@ def exercise_3(run_safely):
     try:
         result = run_safely(call("sing", "La", "b"), [shout, whisper])
     except (LookupError, StopIteration, ValueError) as error:
+        expect("tool_call_id" not in str(error), 'a ToolMessage needs tool_call_id=call["id"].')
         raise Wrong(f"an unknown tool raised {type(error).__name__}. Return the error as a result.") from None
     expect_result(result, "b")
     expect("shout" in result.text and "whisper" in result.text, "list the tools' names, so it can try again.")

@@ -24,7 +24,12 @@ def exercise_1(counting_schema):
         def think(state, replies=replies):
             return {"messages": [next(replies)], "calls": 1}
 
-        state = build_graph(counting_schema(), think, act).invoke({"messages": [HumanMessage("Go.")]})
+        schema = counting_schema()
+        try:
+            state = build_graph(schema, think, act).invoke({"messages": [HumanMessage("Go.")]})
+        except (TypeError, ValueError, NotImplementedError) as error:
+            advice = "It must be a function of two numbers: the old count and the update."
+            raise Wrong(f"the reducer raised {type(error).__name__}. {advice}") from None
         got = state.get("calls")
         expect(got != 1 or total == 1, f"after {total} calls the count is 1: each update replaced the last.")
         expect(got == total, f"after {total} calls the count is {got!r}. Add the update to the old value.")
@@ -36,7 +41,9 @@ def exercise_2(route):
         messages = [HumanMessage("Go.")]
         for _ in range(rounds):
             messages += [reply := calling(width), *act({"messages": [reply]})["messages"]]
-        return route({"messages": [*messages, last]})
+        got = route({"messages": [*messages, last]})
+        expect(got != "END", "you return the text 'END'. Return the constant END, with no quotes.")
+        return got
 
     got = after(0, 1, AIMessage("Done."))
     expect(got == END, f"the model has answered, and you return {got!r}. Return END.")
@@ -82,4 +89,7 @@ def steps(build, rounds):
         graph.invoke({"messages": [HumanMessage("Go.")]}, {"recursion_limit": 12})
     except GraphRecursionError:
         raise Wrong(f"the run never ends: {' → '.join(ran)} …") from None
+    except KeyError as error:
+        expect(error.args != (END,), "your edge returns END, which is not among its choices. Go to 'polish'.")
+        raise
     return ran

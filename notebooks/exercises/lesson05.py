@@ -33,7 +33,11 @@ def exercise_1(continue_thread):
 def exercise_2(forget):
     family, others = ["f1", "f1-writer-0a", "f1-writer-0a-editor-0b"], ["f2", "f2-writer-f1", "f10"]
     graph = graph_with(*family, *others)
-    forget(graph.checkpointer, "f1")
+    try:
+        forget(graph.checkpointer, "f1")
+    except RuntimeError as error:
+        expect("during iteration" not in str(error), "you delete while still listing. Collect the ids first.")
+        raise
     left = [thread_id for thread_id in family if history(graph, thread_id)]
     expect(not left, f"after forgetting 'f1', these are still stored: {left}.")
     lost = [thread_id for thread_id in others if not history(graph, thread_id)]

@@ -7,6 +7,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 
+import studio
 from tests.course.lessons import NOTEBOOKS, cells
 
 
@@ -43,3 +44,10 @@ def test_a_child_with_a_fresh_config_inherits_what_lesson_05_says_and_no_message
     graph(parent).invoke({"messages": ["For the parent alone."]}, config)
     assert handler in seen["callbacks"].handlers
     assert (seen["tags"], seen["recursion_limit"], seen["messages"]) == (["film"], 7, ["A task."])
+
+
+def test_a_check_never_deletes_a_film_of_the_learners_own(capsys):
+    film = studio.Agency.load().run("A lighthouse")
+    importlib.import_module("exercises").check("00.1", lambda agency, run, note: film)
+    assert "that is another film" in capsys.readouterr().out
+    assert studio.load_run(film.thread_id).text == film.text

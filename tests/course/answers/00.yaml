@@ -3,6 +3,9 @@
     - |
       give_note = lambda agency, run, note: agency.run(note, run.record.thread_id)
   wrong:
+    - says: Pass its .thread_id
+      code: |
+        give_note = lambda agency, run, note: agency.run(note, thread_id=run)
     - says: started a new thread
       code: |
         give_note = lambda agency, run, note: agency.run(note, thread_id=None)

@@ -25,6 +25,10 @@
               for call in reply.tool_calls for each in tools if each.name == call["name"]
           ]
   wrong:
+    - says: in the calls' order
+      code: |
+        def run_calls(reply, tools):
+            return [t.invoke(call) for t in tools for call in reply.tool_calls if t.name == call["name"]]
     - says: Go by name
       code: |
         run_calls = lambda reply, tools: [tools[0].invoke(call) for call in reply.tool_calls]
@@ -45,6 +49,12 @@
                   return each.invoke(call)
           return ToolMessage(f"Try {[each.name for each in tools]}", tool_call_id=call["id"])
   wrong:
+    - says: needs tool_call_id
+      code: |
+        from langchain_core.messages import ToolMessage
+        def run_safely(call, tools):
+            found = {t.name: t for t in tools}.get(call["name"])
+            return found.invoke(call) if found else ToolMessage("Try shout or whisper.")
     - says: Return the error as a result
       code: |
         run_safely = lambda call, tools: {t.name: t for t in tools}[call["name"]].invoke(call)

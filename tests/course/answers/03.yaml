@@ -5,6 +5,10 @@
       def counting_schema():
           return TypedDict("Counted", {"messages": Annotated[list, add_messages], "calls": Annotated[int, operator.add]})
   wrong:
+    - says: a function of two numbers
+      code: |
+        def counting_schema():
+            return TypedDict("Counted", {"messages": Annotated[list, add_messages], "calls": Annotated[int, sum]})
     - says: each update replaced the last
       code: |
         def counting_schema():
@@ -20,6 +24,10 @@
           replies = [m for m in state["messages"] if isinstance(m, AIMessage)]
           return "act" if replies[-1].tool_calls and len(replies) < 3 else END
   wrong:
+    - says: with no quotes
+      code: |
+        def impatient_route(state):
+            return "END" if sum(m.type == "ai" for m in state["messages"]) >= 3 else route(state)
     - says: Count only the model's messages
       code: |
         def impatient_route(state):
@@ -40,6 +48,12 @@
           graph.add_conditional_edges("a", lambda state: "b" if state["messages"][-1].tool_calls else "c")
           return graph.add_edge(START, "a").add_edge("b", "a").compile()
   wrong:
+    - says: not among its choices
+      code: |
+        def build_polished(think, act, polish):
+            graph = StateGraph(State).add_node("think", think).add_node("act", act).add_node("polish", polish)
+            graph.add_conditional_edges("think", route, ["act", "polish"])
+            return graph.add_edge(START, "think").add_edge("act", "think").compile()
     - says: should run as
       code: |
         def build_polished(think, act, polish):

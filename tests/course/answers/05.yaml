@@ -26,6 +26,12 @@
               if (found := each.config["configurable"]["thread_id"]).split("-")[0] == film_id:
                   saver.delete_thread(found)
   wrong:
+    - says: Collect the ids first
+      code: |
+        def forget(saver, film_id):
+            for each in saver.list(None):
+                if (found := each.config["configurable"]["thread_id"]).split("-")[0] == film_id:
+                    saver.delete_thread(found)
     - says: still stored
       code: |
         forget = lambda saver, film_id: saver.delete_thread(film_id)
