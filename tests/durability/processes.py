@@ -1,5 +1,6 @@
 """Real processes to kill. They are forked from one that has imported LangChain, which saves seconds each."""
 
+import gc
 import multiprocessing
 import os
 import re
@@ -12,10 +13,10 @@ from itertools import count
 from studio import Agency, cli
 from studio.storage.connections import Line
 
+IMPORTED_LATE = """pytest studio.config studio.views.live rich._emoji_codes httpcore2 anyio._backends._asyncio
+openai.resources.chat openai.lib.streaming.chat openai.types.chat langchain_core.tracers.context"""
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(
-    [__name__, "pytest", "openai.resources.chat", "studio.views.live", "studio.config"]
-)
+FORKS.set_forkserver_preload([__name__, *IMPORTED_LATE.split()])
 
 
 def until(condition, what, seconds=60):
@@ -53,6 +54,7 @@ def dying_after_write(number, *arguments):
 
 
 def enter(folder, environment, function, arguments):
+    gc.freeze()  # or the collector would walk, and so copy, all that was imported
     os.environ.clear()
     os.environ.update(environment)
     signal.signal(signal.SIGINT, signal.default_int_handler)
