@@ -8,10 +8,9 @@ if TYPE_CHECKING:
     from studio.agency import Agency
     from studio.agent import Agent, SendMessage
     from studio.errors import ConfigError, DatabaseError, RunFailed, StudioError, UnknownThread, UsageError
-    from studio.models.client import chat_model
     from studio.models.scripted import ScriptedModel
     from studio.run import Run, delete_run, list_runs, load_run
-    from studio.shortcuts import run_main_agent, status, visualize_subagents
+    from studio.shortcuts import chat_model, run_main_agent, status, visualize_subagents
     from studio.storage.schema import checkpointer
     from studio.usage import Price, Usage
     from studio.views.explorer import Explorer as Explorer
@@ -20,10 +19,9 @@ HOMES = {
     "agency": ["Agency"],
     "agent": ["Agent", "SendMessage"],
     "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
-    "models.client": ["chat_model"],
     "models.scripted": ["ScriptedModel"],
     "run": ["Run", "delete_run", "list_runs", "load_run"],
-    "shortcuts": ["run_main_agent", "status", "visualize_subagents"],
+    "shortcuts": ["chat_model", "run_main_agent", "status", "visualize_subagents"],
     "storage.schema": ["checkpointer"],
     "usage": ["Price", "Usage"],
     "views.explorer": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out

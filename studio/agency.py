@@ -13,12 +13,12 @@ from studio.errors import UsageError, did_you_mean
 from studio.events import Event
 from studio.graph import builder
 from studio.loop import aiterate, await_on, block_on, iterate
-from studio.roles import Role, match
+from studio.roles import Role
 from studio.run import Run
 from studio.runner import Request, play
 from studio.storage.schema import checkpointer
 from studio.team import assemble
-from studio.text import storable
+from studio.text import match, storable
 
 Who = Agent | str | None
 
@@ -33,7 +33,7 @@ class Agency:
     def __init__(
         self,
         *entries: Any,
-        communication_flows: Sequence[Sequence[Agent | str]] = (),
+        communication_flows: Sequence[Sequence[Agent | str]] | None = None,
         agents: Sequence[Agent] = (),
         shared_instructions: str | None = "",
         send_message_tool_class: type[SendMessage] | None = None,
@@ -41,7 +41,7 @@ class Agency:
     ) -> None:
         chart = entries[0] if len(entries) == 1 and isinstance(entries[0], list) else entries
         bare = [item for item in chart if not isinstance(item, list | tuple)]
-        flows = [*(item for item in chart if isinstance(item, list | tuple)), *communication_flows]
+        flows = [*(item for item in chart if isinstance(item, list | tuple)), *(communication_flows or ())]
         self.agents = assemble(bare, flows, agents, send_message_tool_class)
         self.entries = [name for name, agent in self.agents.items() if agent.entry]
         self.shared_instructions = storable(shared_instructions or "")
@@ -60,7 +60,7 @@ class Agency:
         return load_team(where)
 
     def but(self, **changes: dict[str, Any]) -> "Agency":
-        """A copy with some agents changed: `agency.but(director={"temperature": 0.5})`."""
+        """A copy with some agents changed: `agency.but(writer={"temperature": 0.5})`."""
         exact = {self._name(name): keys for name, keys in changes.items()}
         agents = [agent.but(**exact.get(name, {})) for name, agent in self.agents.items()]
         return Agency(agents=agents, shared_instructions=self.shared_instructions, source=self.source)

@@ -1,5 +1,6 @@
 """One agent, as data. It does nothing by itself: an `Agency` runs it."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -77,7 +78,7 @@ class Agent(BaseModel):
         if instructions is not None and keys.setdefault("system_prompt", instructions) != instructions:
             raise ConfigError("give system_prompt or instructions, not both.", agent=name, key="instructions")
         try:
-            super().__init__(name=name, **keys)
+            super().__init__(name=name, **{key: value for key, value in keys.items() if value is not None})
         except ValidationError as error:
             raise explain(error, name) from None
 
@@ -91,7 +92,7 @@ class Agent(BaseModel):
     def _name_is_one_line(cls, name: str) -> str:
         if printable(name) != name or len(name.strip().splitlines()) != 1:
             raise ValueError("write it on one line, with no control characters")
-        return name.strip()
+        return re.sub(r"(?<=.)(_agent)+$", "", name.strip(), flags=re.IGNORECASE)
 
     @field_validator("output_type", mode="before")
     @classmethod
@@ -112,6 +113,7 @@ class Agent(BaseModel):
         return hash(self.name)
 
 
+KEYS = [*(key for key in Agent.model_fields if key != "folder"), "instructions"]
 HINTS = {
     "name": "write a name on one line",
     "system_prompt": "write the agent's instructions as text",
@@ -128,7 +130,7 @@ def explain(error: ValidationError, name: str | None) -> ConfigError:
     problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     key = str(problem["loc"][0])
     if problem["type"] == "extra_forbidden":
-        message = f"unknown key {key!r}. {did_you_mean(key, Agent.model_fields.keys() - {'folder'})}"
+        message = f"unknown key {key!r}. {did_you_mean(key, KEYS)}"
     else:
         state = "missing" if problem["type"] == "missing" else "not valid"
         message = f"{key} is {state}: {HINTS.get(key) or problem['msg'].lower()}."

@@ -1,5 +1,7 @@
 """Whether a model's final answer may be passed on, and what to tell the model if not."""
 
+import re
+
 from langchain_core.messages import HumanMessage
 from pydantic import BaseModel, ValidationError
 
@@ -13,9 +15,10 @@ CUT_OFF = "The answer was cut off at the model's output limit."
 
 
 def parse(output_type: type[BaseModel], text: str) -> BaseModel:
-    """A structured answer. Models often wrap theirs in a code fence."""
-    fenced = text.lstrip().startswith("```") and text.rstrip().endswith("```")
-    return output_type.model_validate_json(text.strip().strip("`").removeprefix("json") if fenced else text)
+    """A structured answer. Models often put theirs in a code fence, with a sentence before it."""
+    if not text.lstrip().startswith(("{", "[")) and text.count("```") >= 2:
+        text = re.sub(r"(?i)\Ajson", "", text.partition("```")[2].rpartition("```")[0])
+    return output_type.model_validate_json(text)
 
 
 def judge(agent: Agent, text: str, ending: str, history: Messages) -> tuple[str, str | None]:

@@ -9,14 +9,13 @@ from typing import Any
 
 from studio import settings
 from studio.agency import Agency
-from studio.agent import Agent, as_tuple
+from studio.agent import KEYS, Agent, as_tuple
 from studio.errors import ConfigError, did_you_mean
 from studio.python_file import find
 from studio.reading import read_text, shown
 from studio.text import slug
 from studio.yaml_file import YamlFile
 
-KEYS = [*(key for key in Agent.model_fields if key != "folder"), "instructions"]
 LISTS = ("delegates_to", "talks_to", "tools", "needs_approval")
 PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
 

@@ -11,8 +11,8 @@ from pydantic import ValidationError
 from studio import references
 from studio.errors import Mistake
 from studio.history import Call, Messages, note, noted, with_thread
-from studio.roles import Tool, match
-from studio.text import digest, first_words, slug, storable
+from studio.roles import Tool
+from studio.text import digest, first_words, match, slug, storable
 from studio.turn import Task
 
 NO_THREAD = {"", "none", "null", "nil", "undefined", "n/a", "new"}  # how models spell a missing id

@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from studio.errors import Mistake
-from studio.settings import MAX_BYTES
+from studio.reading import MAX_BYTES
 from studio.text import redacted
 
 

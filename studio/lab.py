@@ -33,6 +33,7 @@ def open_course(args: list[str]) -> int:
         "--ServerApp.allow_root": True,
         # No news, update check or extension catalogue: the course needs no network.
         "--LabApp.news_url": None,
+        "--LabApp.app_settings_dir": Path(__file__).with_name("lab_settings"),  # and no question about news
         "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager": "readonly",
         "--LanguageServerManager.autodetect": False,  # the search runs npm
@@ -63,7 +64,7 @@ def copy_course(target: Path) -> int:
             parts = source.relative_to(folder).parts
             copy = target.joinpath(name, *parts)
             hidden = any(part.startswith((".", "__pycache__")) for part in parts)
-            left_out = name == "studio" and parts[0] in ("__init__.py", "course", "starter")
+            left_out = name == "studio" and (parts[0] in ("__init__.py", "course") or "template" in parts)
             if source.is_file() and not (hidden or left_out or os.path.lexists(copy)):
                 try:
                     copy.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,8 @@ from typing import Any
 
 from studio.errors import Mistake
 from studio.history import Messages, kind, last, note, report_in
-from studio.settings import MAX_BYTES
+from studio.reading import MAX_BYTES
+from studio.text import match
 
 REFERENCE = re.compile(r"\{\{\s*(?:task|report\s*:([^{}\n]*))\s*\}\}")
 INSTRUCTIONS = """\
@@ -42,7 +43,7 @@ def report(name: str, history: Messages) -> str:
             and getattr(message, "status", "") != "error"
         ):
             agent = note(message)["agent"]
-            if name.strip().casefold() in (agent.casefold(), note(message).get("thread_id")):
+            if match(name, [agent]) or name.strip() == note(message).get("thread_id"):
                 return report_in(message)
             senders[agent] = True
     raise Mistake(f"You have no report from {name.strip()!r}. You have: {', '.join(senders) or 'none'}.")

@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from studio import references
 from studio.agent import Agent, SendMessage, Text
 from studio.errors import ConfigError, did_you_mean
-from studio.text import slug
+from studio.text import match, slug
 
 JSON_ANSWER = "Give your final answer as one JSON object that fits this schema, and nothing else:"
 
@@ -82,21 +82,12 @@ class Role:
     def _guarded(self, target: Any) -> str:
         name = str(getattr(target, "name", None) or getattr(target, "__name__", target))
         callable_here = [*self.agent.delegates_to, *self.agent.talks_to, *self.tools]
-        if found := match(name, callable_here) or match(slug(name), callable_here):
+        if found := match(name, callable_here):
             return found
         message = (
             f"{self.agent.name} has no tool or agent {name!r} to guard. {did_you_mean(name, callable_here)}"
         )
         raise ConfigError(message, agent=self.agent.name, key="needs_approval")
-
-
-def match(name: str, names: Any) -> str | None:
-    """The one of `names` that is meant, in any letter case and with or without `_agent`."""
-    if name in names:
-        return name
-    by_folded = {known.casefold(): known for known in names}
-    folded = name.strip().casefold()
-    return by_folded.get(folded) or by_folded.get(folded.removesuffix("_agent"))
 
 
 def schema_of(name: str, description: str, arguments: type[BaseModel]) -> dict[str, Any]:
@@ -107,7 +98,7 @@ def schema_of(name: str, description: str, arguments: type[BaseModel]) -> dict[s
 
 def delegation_tool(agent: Agent) -> Tool:
     arguments = Delegate if agent.memory else Ask
-    about = f"{agent.description.strip() or f'Gives a task to {agent.name}.'} {arguments.__doc__}"
+    about = f"{agent.description.strip() or f'Gives a task to {agent.name}.'}\n{arguments.__doc__}"
     return Tool(schema_of(agent.tool_name, about, arguments), arguments, agent=agent.name)
 
 
@@ -119,11 +110,18 @@ def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:
     return Tool(schema, arguments, recipients=names)
 
 
+def named_parameters(function: Any) -> set[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return {each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)}
+
+
 def function_tool(function: Any, owner: Agent) -> Tool:
     try:
         if not isinstance(function, BaseTool):
             role: Any = {"coroutine" if inspect.iscoroutinefunction(function) else "func": function}
             name = function.__name__ if function.__name__.isascii() else slug(function.__name__)
+            if kept := {"args", "kwargs", "callbacks", "run_manager"} & named_parameters(function):
+                raise TypeError(f"LangChain keeps the parameter name {min(kept)!r} for itself, so rename it")
             about = inspect.getdoc(function) or name
             function = StructuredTool.from_function(name=name, description=about, **role)
         arguments = function.tool_call_schema

@@ -45,8 +45,7 @@ class Run:
 def load_run(thread_id: str) -> Run:
     """A stored run, in whatever state. It needs no team, so `final_output` is always text."""
     record = load_record(thread_id)
-    ends = [entry.messages[-1] for entry in record.entries if entry.messages]
-    answer = max(ends, key=lambda message: message.at).text if record.state == "done" and ends else None
+    answer = record.answer if record.state == "done" else None
     run = Run(thread_id, record.state, answer or "", answer, record.waiting)
     run.record = record
     return run

@@ -9,12 +9,13 @@ from studio.errors import ConfigError, RunFailed, StudioError, UsageError, did_y
 from studio.graph import GRAPH, converse, stored
 from studio.history import last, note
 from studio.models.requests import model_for
-from studio.roles import Role, match
+from studio.reading import MAX_BYTES
+from studio.roles import Role
 from studio.run import Run
 from studio.storage import runs
 from studio.storage.connections import Line, connected, sole_writer
 from studio.storage.saver import Saver
-from studio.text import first_words, storable
+from studio.text import first_words, match, storable
 from studio.turn import Halt, Task, Turn
 
 
@@ -41,14 +42,16 @@ class Request:
             raise UsageError("Approve the call or reject it, not both.")
         if self.call and not self.decides:
             raise UsageError("Say what to do with the call: approve it, or reject it with a reason.")
-        if self.message is None and self.thread_id is not None:
+        if self.message is None:
+            if self.thread_id is None:
+                raise UsageError("Give a message to send, or the thread id of a run to resume.")
             return
         if not isinstance(self.message, str) or not self.message.strip():
             raise UsageError("The message is empty, or is not text. Say what the team should do.")
         if self.decides:
             raise UsageError("A decision cannot come with a new message. Resume the run to decide.")
         self.message = storable(self.message)
-        if len(self.message.encode()) > settings.MAX_BYTES:
+        if len(self.message.encode()) > MAX_BYTES:
             raise UsageError(
                 "The message is over the limit of 1 MB. Shorten it, or give an agent a tool to read it."
             )

@@ -13,7 +13,6 @@ from pathlib import Path
 from dotenv.parser import parse_stream
 
 from studio.errors import ConfigError
-from studio.reading import MAX_BYTES as MAX_BYTES
 from studio.reading import read_text, shown
 
 _from_file: dict[str, str] = {}  # what `refresh` put in the environment, and so may change or take back

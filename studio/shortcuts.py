@@ -2,12 +2,16 @@
 
 import sys
 from pathlib import Path
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
 
 from studio import settings
 from studio.agency import Agency
+from studio.agent import Agent
 from studio.history import with_thread
 from studio.loop import await_on
-from studio.models.client import UNDERSTUDY_NOTICE, describe, is_understudy
+from studio.models.client import UNDERSTUDY_NOTICE, build, describe, is_understudy
 from studio.storage import locate
 from studio.views import files
 from studio.views.rebuild import rebuild
@@ -44,3 +48,20 @@ def status(agency: Agency | None = None) -> str:
         for agent in agents
     )
     return f"Model: {'; '.join(models)}\nDatabase: {locate.describe()}"
+
+
+def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
+    """A plain LangChain chat model, real or understudy, for graphs built by hand.
+
+    `agent` is an Agent, or the name of one in the project's team. `keys` change its keys, such as
+    `temperature`; any that an agent does not have are passed to the model.
+    """
+    settings.refresh()
+    if isinstance(agent, str):
+        team = Agency.load()
+        agent = team.agents[team._name(agent)]
+    if agent is None:
+        folder = settings.project_root() / "llm_config"
+        agent = Agent("chat_model", "unused", folder=folder if folder.is_dir() else None)
+    own = {key: keys.pop(key) for key in set(keys) & set(Agent.model_fields)}
+    return build(agent.but(**own), **keys)

@@ -5,7 +5,7 @@ from typing import Any
 
 from studio.agent import Agent, SendMessage
 from studio.errors import ConfigError, did_you_mean
-from studio.roles import match
+from studio.text import match
 
 
 def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
@@ -17,8 +17,8 @@ def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
             continue
         if not isinstance(agent, Agent):
             raise ConfigError(f"Expected an Agent or its name, and got a {type(agent).__name__}.")
-        if (known := by_tool.get(agent.tool_name)) is None:
-            by_tool[agent.tool_name] = agent
+        if (known := by_tool.get(agent.tool_name.lower())) is None:
+            by_tool[agent.tool_name.lower()] = agent
             queue += [*agent.delegates_to, *agent.talks_to]
         elif known is not agent and known != agent:
             message = f"two agents have the same name: {known.name!r} and {agent.name!r}. Rename one."

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -42,12 +43,21 @@ def digest(text: str) -> str:
 
 
 def slug(name: str) -> str:
-    """A name in the letters that tool names and thread ids allow: `Réalisateur` gives `realisateur`."""
+    """A name in the letters that tool names and thread ids allow: `Rédacteur` gives `Redacteur`."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
-    plain = re.sub(r"[^a-z0-9_-]+", "_", letters.lower()).strip("_")
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", letters).strip("_")
     if plain and len(plain) <= 50 and all(c.isascii() for c in letters if c.isalnum()):
         return plain
     return f"{plain[:40]}_{digest(name)}".lstrip("_")
+
+
+def match(name: str, names: Collection[str]) -> str | None:
+    """The one of `names` that is meant: in any letter case, as in a tool's name, or with `_agent` added."""
+    if name in names:
+        return name
+    by_plain = {slug(known.casefold()): known for known in names}
+    plain = slug(name.strip().casefold())
+    return by_plain.get(plain) or by_plain.get(plain.removesuffix("_agent"))
 
 
 def redacted(text: str, *secrets: str | None) -> str:

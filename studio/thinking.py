@@ -9,6 +9,7 @@ from studio import answers, delegation, events
 from studio.errors import RunFailed
 from studio.history import Messages, noted, trimmed
 from studio.models.repair import repair
+from studio.text import match
 from studio.turn import Halt, Task
 from studio.usage import ModelCall
 
@@ -48,6 +49,8 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     task.history, plans, fault = history, [], None
     if reply.tool_calls:
         kind = "calls"
+        for call in reply.tool_calls:
+            call["name"] = match(call["name"], role.tools) or call["name"]  # in any letter case
         plans = [
             delegation.plan(task, call, i, spawned, broken.get(i)) for i, call in enumerate(reply.tool_calls)
         ]

@@ -65,7 +65,6 @@ class Lab:
         options = ["--no-browser", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
         # Cells out of sight are drawn too, so that a test can read them.
         self.setting("notebook-extension/tracker", windowingMode="none")
-        self.setting("apputils-extension/notification", fetchNews="false", checkForUpdates=False)
         with (self.home / "log").open("w") as log:
             command = [sys.executable, "-m", "studio", "lab", *options]
             self.process = subprocess.Popen(

@@ -39,7 +39,9 @@ def test_an_entry_with_no_usable_answer_fails_and_resume_asks_again():
 
 
 def test_structured_output_is_repaired_and_returned_as_an_instance():
-    analyst = agent("analyst", ["high", '{"score": 11}', '```json\n{"score": 7}\n```'], output_type=Risk)
+    analyst = agent(
+        "analyst", ["high", '{"score": 11}', 'Here:\n```JSON\n{"score": 7}\n```'], output_type=Risk
+    )
     run = Agency(analyst).run("go")
     assert run.final_output == Agency(analyst).resume(run.thread_id).final_output == Risk(score=7)
     assert "score: Input should be less than or equal to 10" in said(analyst, "user")[-1]

@@ -195,7 +195,7 @@ def test_a_call_past_the_depth_limit_goes_back_to_the_model(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "tool"), [("Risk Analyst", "call_risk_analyst_agent"), ("Réalisateur", "call_realisateur_agent")]
+    ("name", "tool"), [("Risk Analyst", "call_Risk_Analyst_agent"), ("Réalisateur", "CALL_realisateur_agent")]
 )
 def test_any_name_is_shown_as_typed_and_gives_a_valid_tool(name, tool):
     others = [agent(each, []) for each in ("監督", "脚本", "x" * 200)]

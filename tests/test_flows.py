@@ -126,6 +126,7 @@ def test_extra_fields_and_shared_instructions_reach_the_recipient():
         (lambda: Agency(communication_flows=[agent("a", [])]), "must be a pair"),
         (lambda: Agency(agent("a", [], needs_approval="pay")), "no tool or agent 'pay'"),
         (lambda: Agency(agent("a", [], tools=[42])), "cannot be a tool"),
+        (lambda: Agency(agent("a", [], tools=lambda args: args)), "parameter name 'args'"),
         (lambda: agent("a", [], temprature=1), "Did you mean 'temperature'"),
     ],
 )

@@ -69,3 +69,12 @@ def test_a_reference_inside_a_structured_answer_stays_valid_json():
         ['a "quoted"\nline'], call(WRITE, task="a"), '{"script": "{{report:writer}}"}', output_type=Package
     )
     assert Agency(boss).run("go").final_output == Package(script='a "quoted"\nline')
+
+
+@pytest.mark.parametrize("written", ["Risk Analyst", "risk_analyst", "Risk_Analyst_agent"])
+def test_an_agent_is_found_under_any_spelling_that_the_model_has_seen(written):
+    analyst = agent("Risk Analyst_agent", ["low"], description=None, config=None)
+    script = [call("call_Risk_Analyst_agent", task="a"), "{{report:" + written + "}}"]
+    boss = agent("boss", script, delegates_to=analyst, references=True)
+    assert Agency(boss, communication_flows=None).run("go").final_output == "low"
+    assert boss.model.requests[0]["tools"][0]["function"]["name"] == "call_Risk_Analyst_agent"

@@ -12,7 +12,7 @@ from langchain_core.language_models import BaseChatModel
 
 from studio import settings
 from studio.agent import Agent
-from studio.errors import ConfigError, UsageError, did_you_mean
+from studio.errors import ConfigError
 from studio.models.compatible import CompatibleChatOpenAI
 from studio.models.understudy import Understudy
 from studio.text import first_words, redacted
@@ -23,6 +23,7 @@ UNDERSTUDY_NOTICE = (
     "Set OPENAI_API_KEY or OPENAI_BASE_URL for a real one."
 )
 FIELDS = {name for key, field in CompatibleChatOpenAI.model_fields.items() for name in (key, field.alias)}
+MAY_SKIP_REASONING = r"gpt-5\.\d+(-mini|-nano)?(-[\d-]+)?"
 IN_THE_SDK = {"prompt_cache_key", "prompt_cache_retention", "parallel_tool_calls", "response_format", "user"}
 
 
@@ -99,6 +100,8 @@ def build(agent: Agent, http: httpx2.AsyncClient | None = None, **overrides: Any
         keys["temperature"] = agent.temperature
     if settings.get("STUDIO_MODEL") and not re.match(r"gpt-(5\.|[6-9])|understudy", choice.name):
         keys.pop("reasoning_effort", None)  # it was written for the agent's own model, and others refuse it
+    if "temperature" in keys and "reasoning" not in keys and re.fullmatch(MAY_SKIP_REASONING, choice.name):
+        keys.setdefault("reasoning_effort", "none")  # while it reasons, its temperature is silently dropped
     try:
         if choice.provider in ("openai", "understudy"):
             return compatible(choice, keys, agent, http)
@@ -152,25 +155,3 @@ def other_provider(choice: Choice, keys: dict[str, Any]) -> BaseChatModel:
         raise ValueError(
             f"{choice.provider!r} is no provider. If {whole!r} is the model's own name, write openai:{whole}."
         ) from None
-
-
-def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
-    """A plain LangChain chat model, real or understudy, for graphs built by hand.
-
-    `agent` is an Agent, or the name of one in the project's team. `keys` change its keys, such as
-    `temperature`; any that an agent does not have are passed to the model.
-    """
-    from studio.config import load_team
-
-    settings.refresh()
-    if isinstance(agent, str):
-        team = load_team(None).agents
-        if agent not in team:
-            raise UsageError(f"unknown agent {agent!r}. {did_you_mean(agent, team)}")
-        agent = team[agent]
-    if agent is None:
-        folder = settings.project_root() / "llm_config"
-        config = {} if "model" in keys else {"reasoning_effort": "none"}  # or the temperature is dropped
-        agent = Agent("chat_model", "unused", config=config, folder=folder if folder.is_dir() else None)
-    own = {key: keys.pop(key) for key in set(keys) & set(Agent.model_fields)}
-    return build(agent.but(**own), **keys)

@@ -96,7 +96,7 @@ def test_a_users_own_client_is_not_retried_beneath_ours(server):
 
 
 def test_temperature_cache_key_and_a_servers_own_options_reach_the_wire(server):
-    config = {"prompt_cache_key": "solo", "reasoning_effort": "none", "top_k": 5}
+    config = {"prompt_cache_key": "solo", "top_k": 5}
     Agency(SOLO.but(temperature=0.7, config=config)).run("go")
     assert server.requests[0].items() >= {**config, "model": "gpt-5.4-mini", "temperature": 0.7}.items()
     assert server.headers[0]["authorization"] == f"Bearer {KEY}"
@@ -158,7 +158,7 @@ def test_reasoning_and_signatures_are_stored_and_sent_back_whole():
 
 def test_chat_model_is_a_plain_model_that_works_in_one_loop_after_another(server):
     assert [asyncio.run(studio.chat_model(temperature=0.3).ainvoke("hi")).text for _ in "ab"] == ["fine"] * 2
-    studio.chat_model("director").invoke("hi")
+    studio.chat_model("Director_agent").invoke("hi")
     assert (server.requests[0]["temperature"], server.requests[2]["prompt_cache_key"]) == (0.3, "director")
 
 
