@@ -1,20 +1,33 @@
 """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
 import httpx2
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
-
-OPTIONS = {"extra_headers": "headers", "extra_query": "params"}
+from pydantic import Field
 
 
 class CompatibleChatOpenAI(ChatOpenAI):
     """It reads tool calls on which `ChatOpenAI` raises, so that `repair` can answer them."""
 
-    direct: bool = False  # set on the engine's own copy
+    endpoint: tuple[httpx2.URL, httpx2.Headers] | None = Field(None, exclude=True, repr=False)
+
+    def direct(self) -> Self:
+        """A copy that posts its plain JSON itself, to the SDK's address and with the SDK's headers.
+
+        The SDK's typed layer walks the whole history and rebuilds the headers for each call, which takes
+        more CPU than storing the call does. Anything out of the ordinary still goes through it.
+        """
+        sdk = self.root_async_client
+        extras = sdk.default_query or self.model_kwargs.keys() & {"extra_headers", "extra_query"}
+        if extras or sdk.base_url.query or not sdk.api_key or self._use_responses_api(self.model_kwargs):
+            return self
+        headers = {**sdk.auth_headers, **sdk.default_headers}
+        sent = httpx2.Headers({name: value for name, value in headers.items() if isinstance(value, str)})
+        return self.model_copy(update={"endpoint": (sdk.base_url.join("chat/completions"), sent)})
 
     async def _agenerate(
         self,
@@ -23,17 +36,17 @@ class CompatibleChatOpenAI(ChatOpenAI):
         run_manager: Any = None,
         **kwargs: Any,
     ) -> ChatResult:
-        if not self.direct or self._use_responses_api({**self.model_kwargs, **kwargs}):
+        if not (self.endpoint and self.http_async_client) or self._use_responses_api(kwargs):
             return await super()._agenerate(messages, stop, run_manager, **kwargs)
-        # The same request through the same SDK client, as plain JSON both ways. The SDK's typed layer
-        # walks the whole history for each call, which takes more CPU than storing the call does.
         body = self._get_request_payload(messages, stop=stop, **kwargs)
         body |= body.pop("extra_body", None) or {}
-        options: Any = {option: body.pop(key) for key, option in OPTIONS.items() if key in body}
-        options["security"] = {"bearer_auth": True}
-        response = await self.root_async_client.post(
-            "/chat/completions", content=json.dumps(body).encode(), options=options, cast_to=httpx2.Response
+        url, headers = self.endpoint
+        request = httpx2.Request(
+            "POST", url, headers=headers, content=json.dumps(body), extensions={"timeout": {}}
         )
+        response = await self.http_async_client.send(request)
+        if not response.is_success:
+            raise self.root_async_client._make_status_error_from_response(response)
         try:
             completion = response.json()
             calls = completion["choices"][0]["message"].get("tool_calls") or ()

@@ -42,10 +42,11 @@ def diagnose(error: Exception, key_name: str, key: str | None) -> tuple[bool, st
         return False, f"denied access (403: {detail}); check that {key_name} may use this model."
     if status == 404 or isinstance(error, lc.ModelNotFoundError):
         return False, f"was not found (404: {detail}); check the model's name and the base URL."
-    if isinstance(error, TimeoutError | openai.APITimeoutError | lc.ModelTimeoutError):
+    if isinstance(error, TimeoutError):
         return True, "timed out; check the server, or raise STUDIO_TIMEOUT."
     if isinstance(error, lc.IncompleteStreamError):
         return True, "ended its stream before the reply was finished; check the server."
+    # The time limit is ours alone, so a client's own "time-out" is aiohttp's word for a dropped connection.
     if isinstance(error, UNREACHABLE) or "Connect" in type(error).__name__:
         return True, "could not be reached, or dropped the connection; check the address and the server."
     if (

@@ -1,6 +1,7 @@
 """Sending one request: with a time limit, and with the only layer of retries."""
 
 import asyncio
+import atexit
 import os
 import random
 from collections.abc import Callable
@@ -19,7 +20,9 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from studio import events
 from studio.errors import ConfigError, RunFailed, StudioError
 from studio.history import Messages
+from studio.loop import block_on
 from studio.models import client
+from studio.models.compatible import CompatibleChatOpenAI
 from studio.models.failures import diagnose, retry_after
 from studio.roles import Role
 from studio.text import storable
@@ -30,9 +33,13 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.5, 120  # seconds
 
 @cache
 def shared_http(loop: asyncio.AbstractEventLoop) -> httpx2.AsyncClient:
-    return openai.DefaultAsyncHttpxClient(
+    """On the SDK's aiohttp transport: its default pool looks at every connection for each request."""
+    http = openai.DefaultAioHttpClient(
         verify=client.certificates(), event_hooks={"response": [expect_events]}
     )
+    process = os.getpid()
+    atexit.register(lambda: os.getpid() == process and block_on(http.aclose()))
+    return http
 
 
 async def expect_events(response: httpx2.Response) -> None:
@@ -49,7 +56,9 @@ class Model:
 
     def __init__(self, role: Role, timeout: float) -> None:
         agent, self.timeout = role.agent, timeout
-        model = for_the_engine(client.build(agent, shared_http(asyncio.get_running_loop()), max_retries=0))
+        remote = isinstance(agent.model, str) and not client.is_understudy(agent)
+        http = shared_http(asyncio.get_running_loop()) if remote else None
+        model = for_the_engine(client.build(agent, http, max_retries=0))
         self.agent, self.name, self.where = agent.name, client.name_of(model), client.describe(agent)
         self.key_name = agent.api_key_env or (
             "OPENAI_API_KEY" if isinstance(model, BaseChatOpenAI) else "its key"
@@ -110,7 +119,8 @@ def for_the_engine(model: BaseChatModel) -> BaseChatModel:
     root = model.root_async_client.with_options(max_retries=0, timeout=None)
     changes = {"root_async_client": root, "async_client": root.chat.completions}
     changes["require_finish_signal"] = model.require_finish_signal is not False
-    return model.model_copy(update=changes | ({"direct": True} if hasattr(model, "direct") else {}))
+    model = model.model_copy(update=changes)
+    return model.direct() if isinstance(model, CompatibleChatOpenAI) else model
 
 
 def with_schema(model: BaseChatOpenAI, schema: dict[str, Any]) -> Any:

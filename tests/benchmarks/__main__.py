@@ -20,7 +20,7 @@ from tests.benchmarks.film import CALLS, WRITTEN
 from tests.postgres import empty_database
 
 CONTENDERS = ["studio", "create_agent", "deepagents", "bare"]
-ROUNDS = 5
+ROUNDS = 3
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 

@@ -26,8 +26,10 @@ async def studio():
 
 def chat_model():
     from langchain_openai import ChatOpenAI
+    from openai import DefaultAioHttpClient
 
-    return ChatOpenAI(model="gpt-5.4-mini", api_key="none", use_responses_api=False)
+    http = DefaultAioHttpClient(timeout=None)  # the faster transport, which studio uses too
+    return ChatOpenAI(model="gpt-5.4-mini", api_key="none", use_responses_api=False, http_async_client=http)
 
 
 def as_tool(name, answer):

@@ -62,6 +62,7 @@ def test_a_passing_failure_is_tried_three_times_in_all(server, monkeypatch, kind
     server.play(lambda _: fault(kind))
     error = stop(Agency(SOLO), streamed)
     assert "after 3 tries" in str(error) and len(server.requests) == 3
+    assert ("STUDIO_TIMEOUT" in str(error)) == (kind in ("hang", "stall"))
     monkeypatch.delenv("STUDIO_TIMEOUT", raising=False)
     server.play([fault(503), "fine"])
     assert Agency(SOLO).resume(error.thread_id).final_output == "fine"
@@ -100,6 +101,18 @@ def test_temperature_cache_key_and_a_servers_own_options_reach_the_wire(server):
     Agency(SOLO.but(temperature=0.7, config=config)).run("go")
     assert server.requests[0].items() >= {**config, "model": "gpt-5.4-mini", "temperature": 0.7}.items()
     assert server.headers[0]["authorization"] == f"Bearer {KEY}"
+
+
+def test_the_engine_sends_the_request_that_a_plain_client_sends(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    agent = SOLO.but(
+        temperature=0.2, config={"default_headers": {"x-team": "a"}, "max_tokens": 9, "top_k": 5}
+    )
+    Agency(agent).run("gó")
+    studio.chat_model(agent).invoke([("system", "Answer."), ("user", "gó")])
+    assert server.requests[0] == server.requests[1] and server.paths[0] == server.paths[1]
+    for name in ("authorization", "content-type", "openai-organization", "x-team"):
+        assert server.headers[0][name] == server.headers[1][name]
 
 
 def test_studio_model_replaces_the_model_or_forces_the_understudy(server, monkeypatch):
