@@ -1,0 +1,21 @@
+import random
+
+import psycopg
+
+from studio import Agency
+from tests.scripts import agent
+
+TABLES = ("checkpoints", "checkpoint_writes", "checkpoint_blobs", "studio_runs", "studio_prompts")
+
+
+def test_stored_bytes_grow_in_step_with_the_text(fresh_database):
+    chance = random.Random(0)
+    agency, sizes = Agency(agent("boss", lambda _: chance.randbytes(1024).hex())), {}
+    with psycopg.connect(fresh_database, autocommit=True) as connection:
+        for turn in range(1, 61):
+            agency.get_response_sync("more")
+            if turn in (6, 60):
+                queries = (f"SELECT coalesce(sum(pg_column_size(t.*)), 0) FROM {table} t" for table in TABLES)
+                sizes[turn] = sum(connection.execute(query).fetchone()[0] for query in queries)
+    assert sizes[60] <= 12 * sizes[6]
+    assert 60 * 2048 < sizes[60] <= 4 * 60 * 2048
