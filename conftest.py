@@ -54,6 +54,8 @@ def pytest_configure(config):
     stack = ExitStack()
     config.add_cleanup(stack.close)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
+    # A shell's background job ignores Ctrl-C, and the processes that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # With xdist, the first process owns the server, and each worker has a database on it.
     session = config.workerinput["session"] if hasattr(config, "workerinput") else open_session(config, stack)
     config.stash[SESSION] = session
