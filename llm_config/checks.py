@@ -25,5 +25,5 @@ def same_names_throughout(report: str) -> None:
         if name and text and not any(word.casefold() in text for word in name):
             raise ValueError(
                 f"The cast's hero is {' '.join(name)}, who is not named under ## {heading}. "
-                "Story, cast and scenes must use the same names."
+                f"Write that section in new sentences, the first of which begins with {name[0]}."
             )

@@ -10,7 +10,7 @@ system_prompt: |
   Quality bar: one hero with a name wants one thing, and something stands in the way.
 
   Report format: these four headings, word for word, and nothing else, in under 120 words.
-  The concept is one sentence, the story is one short paragraph, and the ending is one sentence.
+  The concept is one sentence, and so is the ending. The story is one short paragraph that begins with the hero's name.
   ## Title
   ## Concept
   ## Story

@@ -11,8 +11,8 @@ import sys
 from contextlib import ExitStack
 
 import studio
-from studio import settings
-from studio.contracts.headings import bodies
+from studio.config import settings
+from studio.engine.contracts.headings import bodies
 from studio.models.client import is_understudy
 from studio.views import files
 from tests.benchmarks.scoring import score
@@ -21,7 +21,7 @@ from tests.models.servers import ollama
 # No prompt was tuned on these. Tune on others, or the table stops meaning anything.
 BRIEFS = [
     "A ferry cook wins a trip that she cannot take",
-    "Two brothers inherit one bicycle",
+    "Two rival florists share one shop window",
     "A night bus driver finds a violin on the back seat",
     "A retired astronaut teaches a child to swim",
 ]
