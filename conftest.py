@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 from dotenv import dotenv_values
 
-from studio.lab import copy_course
+from studio.cli.lab import copy_course
 from studio.storage import programs
 from studio.storage.cluster import Cluster
 from tests.postgres import empty_database, start_server

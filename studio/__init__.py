@@ -7,13 +7,14 @@ if TYPE_CHECKING:
     from studio import events
     from studio.agency import Agency
     from studio.agent import Agent, SendMessage
+    from studio.cli.shortcuts import run_main_agent, status, visualize_subagents
     from studio.errors import ConfigError, DatabaseError, RunFailed, StudioError, UnknownThread, UsageError
+    from studio.models.client import chat_model
     from studio.models.scripted import ScriptedModel
     from studio.run import Run, delete_run, list_runs, load_run
-    from studio.shortcuts import chat_model, run_main_agent, status, visualize_subagents
     from studio.storage.schema import checkpointer
     from studio.usage import Price, Usage
-    from studio.views.explorer import Explorer as Explorer
+    from studio.views.explorer.controller import Explorer as Explorer
 
 HOMES = {
     "agency": ["Agency"],
@@ -21,10 +22,11 @@ HOMES = {
     "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
     "models.scripted": ["ScriptedModel"],
     "run": ["Run", "delete_run", "list_runs", "load_run"],
-    "shortcuts": ["chat_model", "run_main_agent", "status", "visualize_subagents"],
+    "models.client": ["chat_model"],
+    "cli.shortcuts": ["run_main_agent", "status", "visualize_subagents"],
     "storage.schema": ["checkpointer"],
     "usage": ["Price", "Usage"],
-    "views.explorer": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out
+    "views.explorer.controller": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out
 }
 # fmt: off
 __all__ = [

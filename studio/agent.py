@@ -1,6 +1,5 @@
 """One agent, as data. It does nothing by itself: an `Agency` runs it."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -18,7 +17,7 @@ from pydantic import (
 )
 
 from studio.errors import ConfigError, did_you_mean
-from studio.text import printable, slug, storable
+from studio.text import plain_name, printable, slug, storable
 
 DEFAULT_MODEL = "openai:gpt-5.4-mini"
 
@@ -93,7 +92,7 @@ class Agent(BaseModel):
         try:
             super().__init__(name=name, **{key: value for key, value in keys.items() if value is not None})
         except ValidationError as error:
-            raise explain(error, name) from None
+            raise config_error(error, name) from None
 
     @field_validator("name", "system_prompt", "description", mode="before")
     @classmethod
@@ -105,7 +104,7 @@ class Agent(BaseModel):
     def _name_is_one_line(cls, name: str) -> str:
         if printable(name) != name or len(name.strip().splitlines()) != 1:
             raise ValueError("write it on one line, with no control characters")
-        return re.sub(r"(?<=.)(_agent)+$", "", name.strip(), flags=re.IGNORECASE)
+        return plain_name(name)
 
     @field_validator("sections")
     @classmethod
@@ -154,7 +153,7 @@ HINTS = {
 }
 
 
-def explain(error: ValidationError, name: str | None) -> ConfigError:
+def config_error(error: ValidationError, name: str | None) -> ConfigError:
     """Pydantic's report as one sentence. It never quotes the value, which could be a key."""
     problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     key = str(problem["loc"][0])

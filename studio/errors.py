@@ -1,7 +1,10 @@
 """What can go wrong. Each message names the cause and the fix, and each class its exit code."""
 
+import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+from studio.text import first_words, printable, redacted
 
 
 class StudioError(Exception):
@@ -51,3 +54,16 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Choose from: {', '.join(by_folded.values()) or '(none)'}."
+
+
+def explain(error: Exception) -> str:
+    """An error in one line, and below it any notes that were added to it."""
+    line = str(error)
+    if not isinstance(error, StudioError):
+        line = f"Unexpected {type(error).__name__}: {first_words(redacted(line), 200)} (--debug shows where)"
+    return "\n".join([line, *getattr(error, "__notes__", [])])
+
+
+def notify(text: str) -> None:
+    """Warn of something that does not stop the run. Unless logging is set up, it goes to standard error."""
+    logging.getLogger("studio").warning("%s", printable(redacted(text)))

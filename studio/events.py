@@ -1,12 +1,9 @@
 """What `Agency.stream` yields, from every depth of a run."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from studio.usage import ModelCall
-
-if TYPE_CHECKING:
-    from studio.run import Run
 
 
 @dataclass(frozen=True)
@@ -105,4 +102,4 @@ class Finished(Event):
     """The last event: the run is done or paused. A failed run raises instead."""
 
     type = "finished"
-    run: "Run"
+    run: Any  # a `studio.Run`, which cannot be imported here because it holds events itself

@@ -1,16 +1,18 @@
 """What `Agency.run` returns, and finding stored runs again."""
 
+import math
 import time
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from studio.config import settings
 from studio.events import Paused
-from studio.loop import block_on
 from studio.storage import runs
+from studio.storage.event_loop import block_on
+from studio.storage.rebuild import rebuild
+from studio.storage.record import Record
 from studio.usage import Usage
-from studio.views.rebuild import load_record
-from studio.views.record import Record
 
 
 @dataclass
@@ -42,6 +44,11 @@ class Run:
         return run_bundle(self.record)
 
 
+def load_record(thread_id: str, until: float = math.inf) -> Record:
+    settings.refresh()
+    return block_on(rebuild(thread_id, until))
+
+
 def load_run(thread_id: str) -> Run:
     """A stored run, in whatever state. It needs no team, so `final_output` is always text."""
     record = load_record(thread_id)
@@ -53,9 +60,11 @@ def load_run(thread_id: str) -> Run:
 
 def list_runs(limit: int | None = None) -> list[runs.RunRow]:
     """The stored runs, newest first."""
+    settings.refresh()
     return block_on(runs.latest(limit))
 
 
 def delete_run(thread_id: str) -> None:
     """Remove a run and all its conversations."""
+    settings.refresh()
     block_on(runs.delete(thread_id))

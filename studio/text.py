@@ -3,10 +3,12 @@
 import hashlib
 import os
 import re
+import sys
 import unicodedata
 from collections.abc import Collection
-from typing import Any
+from typing import IO, Any
 
+MAX_BYTES = 1_000_000  # of a message, a tool's result, and a file that a person writes
 SURROGATE = re.compile("[\ud800-\udfff]")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 SECRET_NAME = re.compile(r"(KEY|PASSWORD|SECRET|TOKEN)$", re.IGNORECASE)
@@ -31,6 +33,24 @@ def printable(text: str) -> str:
     return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
+def print_line(text: str, stream: IO[str] | None = None) -> None:
+    """Print plain text at once. If the reader has gone, as `head` does, the work goes on."""
+    stream = stream or sys.stdout
+    try:
+        print(printable(text), file=stream, flush=True)
+    except BrokenPipeError:
+        silence(stream)
+
+
+def print_aside(text: str) -> None:
+    """Print what is no result, such as progress or an error, on standard error."""
+    print_line(text, sys.stderr)
+
+
+def silence(stream: IO[str]) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def first_words(text: str, width: int = 60) -> str:
     """The start of a text, on one printable line."""
     line = printable(" ".join(text[: width * 20].split()))
@@ -51,13 +71,23 @@ def slug(name: str) -> str:
     return f"{plain[:40]}_{digest(name)}".lstrip("_")
 
 
+def plain_name(name: str) -> str:
+    """An agent's name less `_agent`, which its tool's name adds."""
+    return re.sub(r"(?<=.)(_agent)+$", "", name.strip(), flags=re.IGNORECASE)
+
+
+def name_key(name: str) -> str:
+    """What the spellings of one name have in common, whatever their letter case, accents or spaces."""
+    return slug(unicodedata.normalize("NFC", name.strip()).casefold())
+
+
 def match(name: str, names: Collection[str]) -> str | None:
-    """The one of `names` that is meant: in any letter case, as in a tool's name, or with `_agent` added."""
+    """The one of `names` that is meant, however it is spelt, and even with `_agent` added."""
     if name in names:
         return name
-    by_plain = {slug(known.casefold()): known for known in names}
-    plain = slug(name.strip().casefold())
-    return by_plain.get(plain) or by_plain.get(plain.removesuffix("_agent"))
+    by_key = {name_key(known): known for known in names}
+    keys = (name_key(name), name_key(plain_name(name)), plain_name(name_key(name)))
+    return next((by_key[key] for key in keys if key in by_key), None)
 
 
 def redacted(text: str, *secrets: str | None) -> str:

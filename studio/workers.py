@@ -16,16 +16,17 @@ from typing import Any
 
 import psycopg
 
-from studio import events, settings
+from studio import events
 from studio.agency import Agency, Who
-from studio.errors import ConfigError, DatabaseError, UnknownThread, UsageError
-from studio.loop import block_on
+from studio.config import settings
+from studio.engine.request import Request
+from studio.engine.runner import NotYet, run_turn
+from studio.errors import ConfigError, DatabaseError, UnknownThread, UsageError, explain
 from studio.models.requests import model_for
-from studio.runner import NotYet, Request, entry_for, existing_row, new_row, play
 from studio.storage import locate, runs, schema
 from studio.storage.connections import Line
-from studio.terminal import explain, note
-from studio.text import digest, slug
+from studio.storage.event_loop import block_on
+from studio.text import digest, print_aside, slug
 
 try:
     from procrastinate import App, BaseRetryStrategy, PsycopgConnector, RetryDecision
@@ -78,15 +79,14 @@ def submit(agency: Agency, message: str, thread_id: str | None = None, recipient
     """Queue a message for the team's workers, on a new thread or the one given. Returns the thread's id."""
     settings.refresh()
     request, queue = Request(message or "", thread_id, recipient_agent), queue_name(agency)
-    recipient = entry_for(agency.roles, recipient_agent) if recipient_agent else None
+    recipient = request.entry_in(agency) if recipient_agent else None
 
     async def store() -> str:
         async with own_line() as line, line.connection.transaction():  # a row and its job, or neither
+            row = await request.row_for(agency, line)
             if thread_id is None:
-                row = new_row(agency.roles, agency.source, request)
-                await line.write([row.stored()])
+                await line.write([row.as_table_row()])
             else:
-                row = await existing_row(line, agency.roles, thread_id)
                 # One submit at a time, so that a thread's jobs appear in the order of their ids.
                 await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", thread_id)
             job = App(connector=PsycopgConnector()).configure_task(
@@ -107,19 +107,22 @@ async def deliver(agency: Agency, thread_id: str, message_id: str, payload: str)
         nonlocal began
         if isinstance(event, events.Started) and not began:
             began = True
-            note(f"{thread_id}  running")
+            print_aside(f"{thread_id}  running")
 
     message, recipient = json.loads(payload)
-    request = Request(message, thread_id, recipient, message_id=message_id, queued=True)
+    request = Request(message, thread_id, recipient)
+    request.message_id, request.queued = message_id, True
     try:
-        note(f"{thread_id}  {(await play(agency.roles, agency.source, request, watch)).state}")
+        print_aside(f"{thread_id}  {(await run_turn(agency, request, watch)).row.state}")
     except UnknownThread:
-        note(f"{thread_id}  was deleted")
+        print_aside(f"{thread_id}  was deleted")
     except Exception as error:
         if not began or isinstance(error, DatabaseError):
-            note(f"{thread_id}  stays queued: {explain(error)}")
+            print_aside(f"{thread_id}  stays queued: {explain(error)}")
             raise
-        note(f"{thread_id}  failed: {explain(error)}")  # its message is stored, and `resume` goes on from it
+        print_aside(
+            f"{thread_id}  failed: {explain(error)}"
+        )  # its message is stored, and `resume` goes on from it
 
 
 class KeepTheJob(BaseRetryStrategy):
@@ -183,19 +186,19 @@ async def serve(agency: Agency, concurrency: int) -> None:
     settings.refresh()
     queue, heartbeat = queue_name(agency), settings.number("STUDIO_HEARTBEAT", 5, least=0.1)
     for role in agency.roles.values():
-        model_for(role, settings.Limits.read().timeout)  # a worker that cannot play takes no job
+        model_for(role, settings.Limits.read().timeout)  # a worker whose models cannot be set up takes no job
     started = False
     while True:
         try:
             async with own_line() as line:
                 started = True
-            note(f"Working on the queue {queue}, up to {concurrency} runs at once.")
+            print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
             await shift(agency, queue, line.conninfo, concurrency, heartbeat)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise
             cause = error if isinstance(error, DatabaseError) else "The database failed."
-            note(f"{cause} No job is lost; trying again.")
+            print_aside(f"{cause} No job is lost; trying again.")
         await asyncio.sleep(heartbeat)
 
 

@@ -17,9 +17,9 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from studio.config.settings import packaged
 from studio.models.scripted import Script
 from studio.models.wire import Fault, render
-from studio.settings import packaged
 
 
 def assert_valid(request):
@@ -55,7 +55,7 @@ def assert_valid(request):
 
 def unwilling(request, folder=None):
     """A model that ignores `tool_choice`, never calls a tool, and writes tasks of one line."""
-    from studio.models.understudy import Understudy
+    from studio.models.understudy.rules import Understudy
 
     schema = request.get("response_format", {}).get("json_schema", {}).get("schema", {})
     fields = schema.get("properties", {})
@@ -136,7 +136,7 @@ class Loopback(ThreadingHTTPServer):
     def play(self, replies=None):
         """Answer from these replies from now on."""
         if replies is None:
-            from studio.models.understudy import Understudy
+            from studio.models.understudy.rules import Understudy
 
             replies = Understudy(packaged("llm_config")).reply
         self.script = Script(replies)

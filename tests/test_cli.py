@@ -212,7 +212,7 @@ def test_a_console_that_lacks_a_character_gets_a_look_alike_or_its_code(studio, 
 
 
 def test_a_surprise_is_one_line_unless_debug_is_given(studio, monkeypatch):
-    monkeypatch.setattr("studio.config.load_team", lambda where: 1 / 0)
+    monkeypatch.setattr("studio.agency.load_team", lambda *_: 1 / 0)
     assert studio("check") == (
         1,
         "",
@@ -286,7 +286,7 @@ def test_check_names_and_pings_each_model_of_a_list(studio, server, monkeypatch)
 
 def test_lab_hands_every_further_argument_to_jupyterlab(studio, monkeypatch):
     received = []
-    monkeypatch.setattr("studio.lab.open_course", lambda arguments: received.append(arguments) or 0)
+    monkeypatch.setattr("studio.cli.lab.open_course", lambda arguments: received.append(arguments) or 0)
     assert studio("--debug", "lab", "--port", "9", "--debug", "--no-browser").code == 0
     assert received == [["--port", "9", "--debug", "--no-browser"]]
 

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from studio.config import PACKAGED_NOTICE, load_team
+from studio import Agency
+from studio.config.loading import PACKAGED_NOTICE
 from studio.errors import ConfigError
 
 BOSS = """\
@@ -50,7 +51,7 @@ def team(tmp_path, monkeypatch):
         for name, text in {"boss.yml": boss, **(others or {})}.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        return load_team()
+        return Agency.load()
 
     return load
 
@@ -123,7 +124,7 @@ def test_hidden_files_droppings_and_subfolders_are_not_agents(team):
 BOMB = "config:\n  a0: &a0 [x]\n" + "".join(f"  a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(30))
 WRONG = [
     (BOSS.replace("planner", "planer"), "5: unknown agent 'scene_planer'. Did you mean 'scene_planner'?"),
-    (BOSS.replace("[scene_planner]", "\n- scene_planner\n- Nobody_agent"), "7: unknown agent 'Nobody'"),
+    (BOSS.replace("[scene_planner]", "\n- scene_planner\n- Nobody_agent"), "7: unknown agent 'Nobody_agent'"),
     (BOSS.replace("temperature", "temprature"), "3: unknown key 'temprature'. Did you mean 'temperature'?"),
     (BOSS + "folder: /\n", "9: unknown key 'folder'"),
     (BOSS + "Temperature: 1\n", "9: duplicate key 'Temperature': it is also on line 3"),
@@ -202,7 +203,7 @@ def test_each_team_and_each_load_gets_its_own_python(team):
         "b/x.yml": "instructions: x\ntools: tools.py:say",
     }
     boss = BOSS + "tools: tools.py:say"
-    first, other = team(boss, files), load_team("llm_config/b")
+    first, other = team(boss, files), Agency.load("llm_config/b")
     edited = team(boss, {"tools.py": tools.format(3), "words.py": "WORD = 'c'"})
     agents = first.agents["boss"], other.agents["x"], edited.agents["boss"]
     assert [agent.tools[0]() for agent in agents] == ["a1", "b2", "c3"]
@@ -231,29 +232,29 @@ def test_a_team_can_be_defined_in_python(team, tmp_path):
     Path("mine.py").write_text(
         "from studio import Agent, Agency\nsolo = Agent('Solo', 'Work.')\nteam = Agency(solo)"
     )
-    agency = load_team("mine.py:team")
+    agency = Agency.load("mine.py:team")
     assert (agency.entries, agency.source) == (["Solo"], f"{tmp_path}/mine.py:team")
-    assert "of type Agent. Name an Agency" in refusal(load_team, "mine.py:solo")
-    assert "mine.py:agency" in refusal(load_team, "mine.py")
+    assert "of type Agent. Name an Agency" in refusal(Agency.load, "mine.py:solo")
+    assert "mine.py:agency" in refusal(Agency.load, "mine.py")
 
 
 def test_the_argument_beats_the_setting_which_beats_the_roots_folder(team, tmp_path, monkeypatch):
     team(others={"a/x.yml": "instructions: x", "b/x.yml": "instructions: x"})
     (tmp_path / "notebooks").mkdir()
     monkeypatch.chdir("notebooks")
-    assert load_team().source == load_team("llm_config").source == str(tmp_path / "llm_config")
+    assert Agency.load().source == Agency.load("llm_config").source == str(tmp_path / "llm_config")
     monkeypatch.setenv("STUDIO_CONFIG", "llm_config/a")
-    assert load_team().source == str(tmp_path / "llm_config/a")
-    assert load_team("../llm_config/b").source == str(tmp_path / "llm_config/b")
+    assert Agency.load().source == str(tmp_path / "llm_config/a")
+    assert Agency.load("../llm_config/b").source == str(tmp_path / "llm_config/b")
     monkeypatch.setenv("STUDIO_CONFIG", "gone")
-    assert "no team at gone (from STUDIO_CONFIG)" in refusal(load_team)
+    assert "no team at gone (from STUDIO_CONFIG)" in refusal(Agency.load)
 
 
 def test_the_folder_above_a_team_points_to_it(team):
-    assert refusal(load_team, ".").endswith("Did you mean llm_config?")
+    assert refusal(Agency.load, ".").endswith("Did you mean llm_config?")
 
 
 def test_with_no_team_of_ones_own_the_packaged_one_is_used_with_a_notice(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert load_team().entries == ["executive_producer"]
+    assert Agency.load().entries == ["executive_producer"]
     assert capsys.readouterr() == ("", PACKAGED_NOTICE + "\n")

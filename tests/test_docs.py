@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 
-from studio.lab import copy_course
+from studio.cli.lab import copy_course
 
 ROOT = Path(__file__).parent.parent
 PAGES = [

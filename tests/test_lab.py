@@ -10,7 +10,8 @@ import psutil
 import pytest
 
 import studio
-from studio import lab, settings
+from studio.cli import lab
+from studio.config import settings
 from studio.errors import UsageError
 from tests.jupyter import studio_lab, survivors
 

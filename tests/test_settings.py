@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from studio import settings
+from studio.config import settings
 from studio.errors import ConfigError
 
 CLEAN = "# mine\nOPENAI_API_KEY=sk-one\nDB_PASSWORD=pä$$w${HOME}rd#1\n"

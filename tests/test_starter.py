@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from studio import Agency
+from studio.cli.starter import write_starter
 from studio.errors import UsageError
-from studio.starter import write_starter
 from tests.loopback import Loopback
 
 

@@ -7,9 +7,9 @@ from contextlib import nullcontext
 import pytest
 
 from studio import Agency, Agent
-from studio.models.outline import sections
-from studio.models.understudy import Understudy
-from studio.settings import packaged
+from studio.config.settings import packaged
+from studio.models.understudy.outline import sections
+from studio.models.understudy.rules import Understudy
 from tests.loopback import Loopback, unwilling
 
 FILM = packaged("llm_config")

@@ -25,10 +25,10 @@ from studio import (
     load_run,
     workers,
 )
-from studio.loop import Job
-from studio.models.understudy import Understudy
-from studio.settings import packaged
+from studio.config.settings import packaged
+from studio.models.understudy.rules import Understudy
 from studio.storage.cluster import Cluster
+from studio.storage.event_loop import Job
 from studio.workers import queue_name, submit
 from tests.loopback import Loopback
 from tests.scripts import agent, call, echo, fault, said

@@ -1,1 +1,1 @@
-"""Chat models: the real client, the understudy and the scripted model."""
+"""Choosing an agent's chat model, calling it, and repairing its reply."""

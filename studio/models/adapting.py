@@ -15,8 +15,8 @@ from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.utils.function_calling import convert_to_json_schema
 
+from studio.errors import notify
 from studio.models.failures import complaint_in
-from studio.notices import notify
 
 if TYPE_CHECKING:
     ChatModel = BaseChatModel
@@ -40,7 +40,7 @@ OTHER_WORDS = {
 }
 
 
-def name_of(model: BaseChatModel) -> str:
+def model_name_of(model: BaseChatModel) -> str:
     return str(getattr(model, "model_name", None) or getattr(model, "model", None) or type(model).__name__)
 
 
@@ -66,7 +66,7 @@ class Adapting(ChatModel):
     @property
     def learned(self) -> set[str]:
         address = next(filter(None, map(vars(self).get, ADDRESS_FIELDS)), type(self).__name__)
-        return LEARNED[str(address), name_of(self)]
+        return LEARNED[str(address), model_name_of(self)]
 
     def _optional(self, messages: list[BaseMessage], keys: Mapping[str, Any]) -> set[str]:
         """The parameters of a request that it can do without."""
@@ -99,13 +99,13 @@ class Adapting(ChatModel):
             yield super(Adapting, model), messages, kept(keys, known) if known else keys
         except Exception as error:
             complaint = re.sub(
-                rf"\b{re.escape(name_of(self))}\b", "it", complaint_in(error)
+                rf"\b{re.escape(model_name_of(self))}\b", "it", complaint_in(error)
             )  # "qwen-thinking"
             if not (lesson := self._lesson(complaint, self._optional(messages, keys), known)):
                 raise
             if lesson[0] not in self.learned:
                 self.learned.add(lesson[0])
-                notify(f"The model {name_of(self)} {lesson[1]}.")
+                notify(f"The model {model_name_of(self)} {lesson[1]}.")
 
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any

@@ -6,10 +6,9 @@ from functools import lru_cache
 
 from langchain_core.runnables import Runnable
 
-from studio import settings
 from studio.agent import DEFAULT_MODEL, Agent
-from studio.errors import ConfigError
-from studio.notices import notify
+from studio.config import settings
+from studio.errors import ConfigError, notify
 from studio.text import redacted
 
 OPENAI = "https://api.openai.com/v1"

@@ -6,14 +6,16 @@ from typing import Any
 import httpx2
 from langchain_core.language_models import BaseChatModel
 
-from studio import settings
 from studio.agent import Agent
+from studio.config import settings
+from studio.config.loading import load_team
+from studio.config.team import Team
 from studio.errors import ConfigError
 from studio.models import network
-from studio.models.adapting import name_of
+from studio.models.adapting import model_name_of
 from studio.models.choice import Choice, choices, plays_understudy
 from studio.models.compatible import CompatibleChatOpenAI, adapted
-from studio.models.understudy import Understudy
+from studio.models.understudy.rules import Understudy
 from studio.models.wrappers import unwrap
 from studio.text import first_words, redacted
 
@@ -31,6 +33,10 @@ def is_understudy(agent: Agent) -> bool:
     return plays_understudy(choices(agent)[0])
 
 
+def has_understudy(team: Team) -> bool:
+    return any(map(is_understudy, team.agents.values()))
+
+
 def describe(agent: Agent) -> str:
     """The agent's models and where they are, with no key."""
     return ", then ".join(labels(agent))
@@ -43,21 +49,34 @@ def labels(agent: Agent) -> list[str]:
         if isinstance(choice, Choice):
             found.append(str(choice))
         else:
-            found += [name_of(each.model) for each in unwrap(choice, agent)]
+            found += [model_name_of(each.model) for each in unwrap(choice, agent)]
     return found
 
 
-def build(agent: Agent, **overrides: Any) -> Any:
-    """The agent's chat model. For a list, it is the first with the others as its fallbacks."""
+def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
+    """A plain LangChain chat model, real or understudy, for graphs built by hand.
+
+    `agent` is an Agent, or the name of one in the project's team. `keys` change its keys, such as
+    `temperature`; any that an agent does not have are passed to the model. A list of models gives the first,
+    with the others as its `.with_fallbacks()`.
+    """
+    settings.refresh()
+    if isinstance(agent, str):
+        team = load_team(None, Team)
+        agent = team.agents[team.exact_name(agent)]
+    if agent is None:
+        folder = settings.project_root() / "llm_config"
+        agent = Agent("chat_model", "unused", folder=folder if folder.is_dir() else None)
+    agent = agent.but(**{key: keys.pop(key) for key in set(keys) & set(Agent.model_fields)})
     labels(agent)  # refuses what is no chat model
-    first, *others = [
-        build_one(agent, choice, **overrides) if isinstance(choice, Choice) else choice
+    models: list[Any] = [
+        build_model(agent, choice, **keys) if isinstance(choice, Choice) else choice
         for choice in choices(agent)
     ]
-    return first.with_fallbacks(others) if others else first
+    return models[0].with_fallbacks(models[1:]) if models[1:] else models[0]
 
 
-def build_one(agent: Agent, choice: Choice, for_engine: bool = False, **overrides: Any) -> BaseChatModel:
+def build_model(agent: Agent, choice: Choice, for_engine: bool = False, **overrides: Any) -> BaseChatModel:
     keys = {
         key: value for key, value in agent.config.items() if key not in ("base_url", "api_key")
     } | overrides
@@ -98,7 +117,11 @@ def ruled_out(model: BaseChatModel, keys: dict[str, Any]) -> set[str]:
 
 
 def compatible(choice: Choice, keys: dict[str, Any], agent: Agent, for_engine: bool) -> BaseChatModel:
-    fields = {"timeout": settings.Limits.read().timeout, "stream_usage": True, "require_finish_signal": True}
+    fields = {
+        "timeout": None if for_engine else settings.Limits.read().timeout,
+        "stream_usage": True,
+        "require_finish_signal": True,
+    }
     given: dict[str, Any] = fields | {key: value for key, value in keys.items() if key in FIELDS}
     given.setdefault("stream_chunk_timeout", None)  # its two minutes would overrule STUDIO_TIMEOUT
     rest = {key: value for key, value in keys.items() if key not in FIELDS and value is not None}

@@ -1,73 +1,33 @@
 """`ChatOpenAI` and the other providers' classes, with what they need to work on any server."""
 
-import json
 from functools import cache
-from typing import Any, Self
+from typing import Any
 
-import httpx2
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
-from pydantic import Field
+from openai.types.chat import ChatCompletion, ParsedChatCompletion
 
 from studio.models.adapting import Adapting
 from studio.models.dialect import Dialect, straighten
 
-SDK_ONLY = {"extra_headers", "extra_query", "timeout"}  # arguments of a call that are no part of its body
 
+class CompatibleChatOpenAI(Dialect, ChatOpenAI):
+    """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
 
-class DirectChatOpenAI(ChatOpenAI):
-    """It reads tool calls on which `ChatOpenAI` raises, so that `repair` can answer them."""
-
-    endpoint: tuple[httpx2.URL, httpx2.Headers] | None = Field(None, exclude=True, repr=False)
-
-    def direct(self) -> Self:
-        """A copy that posts its plain JSON itself, to the SDK's address and with the SDK's headers.
-
-        The SDK's typed layer walks the whole history and rebuilds the headers for each call, which takes
-        more CPU than storing the call does. Anything out of the ordinary still goes through it.
-        """
-        sdk = self.root_async_client
-        extras = sdk.default_query or self.model_kwargs.keys() & SDK_ONLY
-        if extras or sdk.base_url.query or not sdk.api_key or self._use_responses_api(self.model_kwargs):
-            return self
-        headers = {**sdk.auth_headers, **sdk.default_headers}
-        sent = httpx2.Headers({name: value for name, value in headers.items() if isinstance(value, str)})
-        return self.model_copy(update={"endpoint": (sdk.base_url.join("chat/completions"), sent)})
-
-    async def _agenerate(
-        self,
-        messages: list[BaseMessage],
-        stop: list[str] | None = None,
-        run_manager: Any = None,
-        **kwargs: Any,
-    ) -> ChatResult:
-        unusual = kwargs.keys() & SDK_ONLY or self._use_responses_api(kwargs)
-        if unusual or not (self.endpoint and self.http_async_client):
-            return await super()._agenerate(messages, stop, run_manager, **kwargs)
-        body = self._get_request_payload(messages, stop=stop, **kwargs)
-        body |= body.pop("extra_body", None) or {}
-        url, headers = self.endpoint
-        request = httpx2.Request(
-            "POST", url, headers=headers, content=json.dumps(body), extensions={"timeout": {}}
-        )
-        response = await self.http_async_client.send(request)
-        if not response.is_success:
-            raise self.root_async_client._make_status_error_from_response(response)
+    def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:
+        """Read tool calls on which `ChatOpenAI` would raise, so that `repair` can send them back."""
+        if isinstance(response, ParsedChatCompletion):  # the SDK has validated it against a schema
+            return super()._create_chat_result(response, generation_info)
+        whole: Any = response.to_dict(warnings=False) if isinstance(response, ChatCompletion) else response
         try:
-            completion = response.json()
-            calls = completion["choices"][0]["message"].get("tool_calls") or ()
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise ValueError(f"not a chat completion: {response.text}") from None
+            calls = whole["choices"][0]["message"].get("tool_calls") or ()
+        except (LookupError, TypeError, AttributeError):
+            raise ValueError(f"not a chat completion: {whole}") from None
         for call in calls:
             straighten(call, whole=True)
-        return self._create_chat_result(completion)
-
-
-class CompatibleChatOpenAI(Dialect, DirectChatOpenAI):
-    """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
+        return super()._create_chat_result(whole, generation_info)
 
 
 def adapted(model: BaseChatModel) -> BaseChatModel:

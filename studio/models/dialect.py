@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai.chat_models.base import BaseChatOpenAI
 
-from studio.models.adapting import LEARNED, Adapting, name_of
+from studio.models.adapting import LEARNED, Adapting, model_name_of
 from studio.models.chunks import Chunks
 from studio.models.repair import mend_in_place
 
@@ -64,7 +64,7 @@ class Dialect(OpenAIModel):
 
     def _tools_need_responses(self, payload: dict) -> bool:
         """From gpt-5.4 on, Chat Completions refuses tools with reasoning. From 5.5 on, it is the default."""
-        version = re.match(r"gpt-5\.(\d+)(?!.*chat)", name_of(self))
+        version = re.match(r"gpt-5\.(\d+)(?!.*chat)", model_name_of(self))
         if not version or int(version[1]) < 4:
             return RESPONSES in self.learned
         default = "none" if version[1] == "4" else "medium"
@@ -85,8 +85,12 @@ class Dialect(OpenAIModel):
                 give_back(message, sent, learned)
         if limit := payload.pop("max_completion_tokens", None) or payload.pop("max_tokens", None):
             # Ollama ignores OpenAI's newer name without a word, while a server that wants it says so.
-            newer = bool(re.match(r"gpt-\d|o\d", name_of(self))) != (OTHER_LIMIT in learned)
+            newer = bool(re.match(r"gpt-\d|o\d", model_name_of(self))) != (OTHER_LIMIT in learned)
             payload["max_completion_tokens" if newer else "max_tokens"] = limit
+        if "response_format" not in payload:  # with one, the SDK reads the tools to parse the reply
+            # The SDK sends `extra_body` as it is. Given by name, these would be walked item by item.
+            bulk = {key: payload.pop(key) for key in ("messages", "tools") if key in payload}
+            payload |= {"messages": [], "extra_body": bulk | (payload.get("extra_body") or {})}
         return payload
 
     def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:

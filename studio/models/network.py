@@ -5,6 +5,7 @@ import atexit
 import os
 import ssl
 import urllib.request
+from asyncio import run_coroutine_threadsafe
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.util import find_spec
@@ -13,9 +14,8 @@ from typing import Any
 import httpx2
 import openai
 
-from studio import settings
+from studio.config import settings
 from studio.errors import ConfigError
-from studio.loop import block_on
 
 # With these, `ChatOpenAI` leaves proxies to the clients that it is given, and does not warn of them.
 OWN_CLIENTS: dict[str, Any] = {"openai_proxy": None, "http_socket_options": ()}
@@ -106,8 +106,8 @@ def engine_client(
     socks = proxy and proxy.startswith("socks")  # aiohttp cannot speak it
     kind = openai.DefaultAsyncHttpxClient if socks else openai.DefaultAioHttpClient
     http = kind(verify=trusted, proxy=proxy, trust_env=False, event_hooks={"response": [expect_events]})
-    process = os.getpid()
-    atexit.register(lambda: os.getpid() == process and block_on(http.aclose()))
+    process = os.getpid()  # a forked child has no thread that runs the loop
+    atexit.register(lambda: os.getpid() == process and run_coroutine_threadsafe(http.aclose(), loop).result())
     return http
 
 

@@ -2,12 +2,12 @@
 
 from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
 
-from studio import settings
 from studio.agent import Agent
-from studio.loop import block_on
+from studio.config import settings
+from studio.config.roles import Role
 from studio.models.repair import repair
 from studio.models.requests import Model
-from studio.roles import Role
+from studio.storage.event_loop import block_on
 
 
 def pong() -> str:

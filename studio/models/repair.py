@@ -8,14 +8,13 @@ reasoning or a signature, is kept whole.
 import json
 import re
 import secrets
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.outputs import ChatResult
 from pydantic import BaseModel
 
-from studio.history import Messages
 from studio.models.text_calls import calls_in, is_json, json_values
 from studio.models.thoughts import with_text, without_thinking
 from studio.text import first_words, storable
@@ -32,7 +31,7 @@ IN_PASSING = (
 
 
 def repair(
-    raw: AIMessage, history: Messages, *, may_call: bool, tools: Collection[str] = ()
+    raw: AIMessage, history: Sequence[BaseMessage], *, may_call: bool, tools: Collection[str] = ()
 ) -> tuple[AIMessage, str, dict[int, str]]:
     """The clean reply, its ending (stop, length, refusal or empty), and why calls cannot run, by position.
 

@@ -3,22 +3,21 @@
 import asyncio
 import os
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
 
 from studio import events
-from studio.errors import RunFailed, StudioError
-from studio.history import Messages
+from studio.config.roles import Role
+from studio.errors import RunFailed, StudioError, notify
 from studio.models import client, network
 from studio.models.choice import Choice, choices, notify_once
 from studio.models.failures import retry_after, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
-from studio.notices import notify
-from studio.roles import Role
+from studio.text import digest
 
 ATTEMPTS = 3
 FIRST_PAUSE, LONGEST_PAUSE = 0.5, 120  # seconds
@@ -41,18 +40,19 @@ class Model:
         self.routes: list[Route] = []
         for choice in choices(agent):
             if isinstance(choice, Choice):
-                built = client.build_one(agent, choice, for_engine=True, max_retries=0)
+                built = client.build_model(agent, choice, for_engine=True, max_retries=0)
                 self.routes.append(Route(role, Unwrapped(built), choice))
             else:
                 self.routes += [Route(role, each) for each in unwrap(choice, agent)]
-        self.name = self.routes[0].name
-        # Agents with the same `identity` are served alike, so what one learns of its server holds for all.
-        self.identity = client.describe(agent) if all(route.choice for route in self.routes) else agent.name
+        # Agents with the same `server` are served alike, so what one learns about it holds for all.
+        self.server = digest(
+            client.describe(agent) if all(each.choice for each in self.routes) else agent.name
+        )
         self.last_cut: str | None = None  # the thread of the last notice that input was cut
 
     async def ask(
         self,
-        history: Messages,
+        history: Sequence[BaseMessage],
         thread_id: str,
         emit: Callable[..., Any],
         streaming: bool,
@@ -82,7 +82,12 @@ class Model:
                 return reply
 
     async def _persist(
-        self, route: Route, bound: Any, request: Messages, emit: Callable[..., Any], streaming: bool
+        self,
+        route: Route,
+        bound: Any,
+        request: Sequence[BaseMessage],
+        emit: Callable[..., Any],
+        streaming: bool,
     ) -> AIMessage:
         attempt = 0
         while True:
@@ -100,7 +105,9 @@ class Model:
             emit(events.Retry, f"the model {route.where} {cause.partition('; ')[0]}")
             await asyncio.sleep(pause)
 
-    def _notice_cut_input(self, route: Route, request: Messages, reply: AIMessage, thread_id: str) -> None:
+    def _notice_cut_input(
+        self, route: Route, request: Sequence[BaseMessage], reply: AIMessage, thread_id: str
+    ) -> None:
         read = reply.usage_metadata["input_tokens"] if reply.usage_metadata else 0
         if thread_id != self.last_cut and was_cut(request, read):
             self.last_cut = thread_id

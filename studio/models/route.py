@@ -1,6 +1,6 @@
 """One of an agent's chat models, with its tools bound, and how one request to it is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -13,17 +13,16 @@ from langchain_core.runnables import Runnable
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import SecretStr
 
+from studio.config.roles import Role
 from studio.errors import ConfigError
-from studio.history import Messages
 from studio.models import network
-from studio.models.adapting import name_of
+from studio.models.adapting import model_name_of
 from studio.models.choice import Choice
-from studio.models.compatible import CompatibleChatOpenAI, adapted
+from studio.models.compatible import adapted
 from studio.models.failures import diagnose, diagnose_route
 from studio.models.thoughts import without_thinking
-from studio.models.tokens import Tokens
+from studio.models.tokens import TokenFilter
 from studio.models.wrappers import Unwrapped
-from studio.roles import Role
 
 THINKS_UNTAGGED = "thinks with no opening tag"
 
@@ -34,7 +33,7 @@ class Route:
     def __init__(self, role: Role, given: Unwrapped, choice: Choice | None = None) -> None:
         self.role, self.given, self.choice = role, given, choice
         self.model = for_the_engine(given.model)
-        self.name = name_of(self.model)
+        self.name = model_name_of(self.model)
         self.where = str(choice or self.name)
         self.learned: set[str] = getattr(self.model, "learned", set())
         agent = role.agent
@@ -63,14 +62,16 @@ class Route:
             return self.given.rewrapped(self.model.bind(extra_body=body))
         return self.usual
 
-    async def send(self, bound: Runnable, request: Messages, emit: Callable[..., Any] | None) -> AIMessage:
+    async def send(
+        self, bound: Runnable, request: Sequence[BaseMessage], emit: Callable[..., Any] | None
+    ) -> AIMessage:
         """The reply. With `emit`, its text is shown as it comes."""
         cached = self.model.cache is not False and (self.model.cache or get_llm_cache()) is not None
         if cached:
             request = [without_notes(message) for message in request]
         if emit is None:
             return await bound.ainvoke(request)
-        tokens = Tokens(emit, self.role.tools, wait=THINKS_UNTAGGED in self.learned)
+        tokens = TokenFilter(emit, self.role.tools, wait=THINKS_UNTAGGED in self.learned)
         # LangChain neither reads nor fills a cache when it streams.
         reply = await (bound.ainvoke(request) if cached else streamed(bound, request, tokens))
         text = str(reply.text)
@@ -92,7 +93,7 @@ class Route:
         )
 
 
-async def streamed(bound: Runnable, request: Messages, tokens: Tokens) -> AIMessage:
+async def streamed(bound: Runnable, request: Sequence[BaseMessage], tokens: TokenFilter) -> AIMessage:
     chunks = []
     try:
         async for chunk in bound.astream(request):
@@ -121,5 +122,4 @@ def for_the_engine(model: BaseChatModel) -> BaseChatModel:
     root = model.root_async_client.with_options(max_retries=0, timeout=None)
     changes = {"root_async_client": root, "async_client": root.chat.completions, "stream_chunk_timeout": None}
     changes["require_finish_signal"] = model.require_finish_signal is not False
-    model = model.model_copy(update=changes)
-    return model.direct() if isinstance(model, CompatibleChatOpenAI) else model
+    return model.model_copy(update=changes)

@@ -15,7 +15,7 @@ from studio.errors import RunFailed, UsageError
 from studio.models.compatible import CompatibleChatOpenAI
 from studio.models.network import OWN_CLIENTS
 from studio.models.transport import Transport
-from studio.models.wire import Call, Fault, Json, Reply
+from studio.models.wire import Fault, Json, Reply, SentCall
 
 END = object()
 
@@ -28,13 +28,13 @@ def as_reply(given: Any) -> Reply | Fault:
         return given
     if isinstance(given, str):
         return Reply(given)
-    if isinstance(given, Call):
+    if isinstance(given, SentCall):
         return Reply(calls=[given])
-    if isinstance(given, list | tuple) and all(isinstance(call, Call) for call in given):
+    if isinstance(given, list | tuple) and all(isinstance(call, SentCall) for call in given):
         return Reply(calls=given)
     if isinstance(given, AIMessage):
-        calls = [Call(call["name"], call["args"], call["id"]) for call in given.tool_calls]
-        calls += [Call(call["name"] or "", call["args"], call["id"]) for call in given.invalid_tool_calls]
+        calls = [SentCall(call["name"], call["args"], call["id"]) for call in given.tool_calls]
+        calls += [SentCall(call["name"] or "", call["args"], call["id"]) for call in given.invalid_tool_calls]
         finish_reason = given.response_metadata.get("finish_reason")
         return Reply(str(given.text), calls, finish_reason, given.additional_kwargs.get("refusal"))
     raise UsageError(
@@ -111,17 +111,17 @@ class ScriptedModel(CompatibleChatOpenAI):
         return self._script.requests
 
     @staticmethod
-    def call(tool: str, /, **arguments: Any) -> Call:
+    def call(tool: str, /, **arguments: Any) -> SentCall:
         """A well-formed call to a tool."""
-        return Call(tool, arguments)
+        return SentCall(tool, arguments)
 
     @staticmethod
-    def raw_call(tool: str, arguments: Json | str | None, id: str | None = "") -> Call:
+    def raw_call(tool: str, arguments: Json | str | None, id: str | None = "") -> SentCall:
         """A call whose arguments and id are sent exactly as given."""
-        return Call(tool, arguments, id)
+        return SentCall(tool, arguments, id)
 
     @staticmethod
-    def reply(text: str = "", calls: Iterable[Call] = (), **keys: Any) -> Reply:
+    def reply(text: str = "", calls: Iterable[SentCall] = (), **keys: Any) -> Reply:
         """Text and calls together, or with a `finish_reason` or a `refusal`."""
         return Reply(text, tuple(calls), **keys)
 

@@ -15,7 +15,7 @@ DOUBT_WITH_TOOLS = re.compile(rf"</think>|{MARKER}|<function=|```\s*(?:json|\{{)
 UNFINISHED = re.compile(r"[<\[{`][\w/|`{]*\s*\Z")  # it may yet become one of them
 
 
-class Tokens:
+class TokenFilter:
     """Emits `Tokens` events that add up to the reply's text, without its thinking and its calls."""
 
     def __init__(self, emit: Callable[..., Any], tools: Collection[str], *, wait: bool) -> None:

@@ -14,7 +14,7 @@ PIECES = 12  # a streamed text comes in at most this many chunks
 
 
 @dataclass(frozen=True)
-class Call:
+class SentCall:
     """One tool call. A string of `arguments` is sent as it is, broken or not; `id=None` sends no id."""
 
     name: str
@@ -27,7 +27,7 @@ class Reply:
     """What a model says. `finish_reason` is `tool_calls` or `stop` unless given."""
 
     text: str = ""
-    calls: Sequence[Call] = ()
+    calls: Sequence[SentCall] = ()
     finish_reason: str | None = None
     refusal: str | None = None
     model: str | None = None  # by default, the one that was asked for

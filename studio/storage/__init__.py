@@ -1,1 +1,1 @@
-"""Postgres: finding or starting it, checkpoints, and the lock that gives a run one writer."""
+"""Postgres: finding or starting it, storing a run, and reading one back."""

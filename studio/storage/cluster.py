@@ -15,7 +15,7 @@ from filelock import FileLock
 from platformdirs import user_data_path
 from psycopg import pq
 
-from studio import settings
+from studio.config import settings
 from studio.errors import DatabaseError
 from studio.storage import programs
 from studio.text import digest, first_words

@@ -16,11 +16,11 @@ from weakref import WeakValueDictionary
 import psycopg
 from psycopg.rows import DictRow
 
-from studio import settings
+from studio.config import settings
 from studio.errors import DatabaseError
 from studio.storage import locate, schema
 
-Row = tuple[str, dict[str, Any]]  # a table's name, and a row for it
+TableRow = tuple[str, dict[str, Any]]  # a table's name, and a row for it
 
 # One statement, so one transaction and one round trip, however many rows it carries.
 WRITE = """
@@ -55,7 +55,7 @@ class Line:
     def __init__(self, connection: psycopg.AsyncConnection[DictRow], conninfo: str) -> None:
         self.connection, self.conninfo = connection, conninfo
         self.users = 0
-        self.queue: list[tuple[list[Row], asyncio.Future[None]]] = []
+        self.queue: list[tuple[list[TableRow], asyncio.Future[None]]] = []
         self.writer: asyncio.Task[None] | None = None
 
     async def ask(self, query: str, *values: Any) -> list[DictRow]:
@@ -63,7 +63,7 @@ class Line:
         cursor = await asyncio.shield(self.connection.execute(query, values))
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
-    async def write(self, rows: list[Row]) -> None:
+    async def write(self, rows: list[TableRow]) -> None:
         """Store all of the rows or none."""
         stored = asyncio.get_running_loop().create_future()
         self.queue.append((rows, stored))

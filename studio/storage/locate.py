@@ -6,7 +6,7 @@ import re
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from studio import settings
+from studio.config import settings
 from studio.errors import ConfigError, DatabaseError
 from studio.storage.cluster import Cluster
 from studio.text import first_words
@@ -52,7 +52,6 @@ def unreachable(error: BaseException, conninfo: str) -> DatabaseError:
 
 def configured() -> dict[str, str] | None:
     """The connection parameters that the settings give, or None if they name no database."""
-    settings.refresh()
     if url := settings.get("STUDIO_DATABASE_URL"):
         return parse(url)
     given = {name: value for name in PARTS if (value := settings.get(name))}

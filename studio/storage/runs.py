@@ -8,10 +8,10 @@ from datetime import datetime
 from typing import Any
 
 from studio.errors import UnknownThread, UsageError
-from studio.storage.connections import Line, Row, connected, sole_writer
+from studio.storage.connections import Line, TableRow, connected, sole_writer
 from studio.text import first_words
 
-FORMAT = 2  # of this row, and of the notes on messages (see studio/history.py)
+FORMAT = 2  # of this row, and of the notes on messages (see history.py)
 ROOT_ID = re.compile("[0-9a-f]{16}")
 TASK = "studio.deliver"  # the queue's jobs (see studio/workers.py), each with its run's id as its lock
 
@@ -39,6 +39,14 @@ def new_id() -> str:
     return secrets.token_hex(8)
 
 
+@dataclass(frozen=True)
+class Decision:
+    """What a person said about a call that needed approval."""
+
+    approved: bool
+    reason: str = ""  # why it was rejected
+
+
 @dataclass
 class RunRow:
     """A run, as `studio threads` lists it."""
@@ -52,21 +60,29 @@ class RunRow:
     turn: str = ""  # the id of the user's last message
     agents: list[str] = field(default_factory=list)  # all who have taken part
     waiting: list[dict[str, Any]] = field(default_factory=list)  # the fields of each `events.Paused`
-    decisions: dict[str, str | None] = field(default_factory=dict)  # by call: why rejected, None if approved
+    decisions: dict[str, Decision] = field(default_factory=dict)  # by the id of the call
     error: str | None = None
     updated: datetime = field(default_factory=datetime.now)
 
-    def stored(self) -> Row:
+    def as_table_row(self) -> TableRow:
         details = {key: value for key, value in vars(self).items() if key != "updated"}
+        # A rejection is stored as its reason, and an approval as null.
+        details["decisions"] = {
+            call: None if it.approved else it.reason for call, it in self.decisions.items()
+        }
         columns = {"thread_id": details.pop("thread_id"), "state": details.pop("state"), "format": FORMAT}
         return "studio_runs", {**columns, "details": json.dumps(details)}  # text, since jsonb refuses a NUL
 
 
-def parse(row: dict[str, Any]) -> RunRow:
+def read_row(row: dict[str, Any]) -> RunRow:
     if row["format"] > FORMAT:
         title = "(stored by a newer studio)"
         return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
-    run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **json.loads(row["details"]))
+    details = json.loads(row["details"])
+    details["decisions"] = {
+        call: Decision(why is None, why or "") for call, why in details["decisions"].items()
+    }
+    run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
     jobs = set(row["jobs"] or ())
     cut_short = run.state == "stopped" and run.turn in jobs
     next_in_line = run.state != "running" and not run.waiting and jobs - {run.turn}
@@ -100,7 +116,7 @@ async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow
         raise UnknownThread(f"Only a run's own id will do here: use {root}. `studio threads` lists them.")
     if rows[0]["format"] > FORMAT:
         raise UsageError(f"Run {root} was stored by a newer studio. Upgrade supervisor-studio to open it.")
-    return parse(rows[0])
+    return read_row(rows[0])
 
 
 async def prompts(line: Line, root: str) -> dict[str, str]:
@@ -111,7 +127,7 @@ async def prompts(line: Line, root: str) -> dict[str, str]:
 
 async def latest(limit: int | None = None) -> list[RunRow]:
     async with connected() as line:
-        return [parse(row) for row in await select(line, "ORDER BY updated DESC LIMIT %s", limit)]
+        return [read_row(row) for row in await select(line, "ORDER BY updated DESC LIMIT %s", limit)]
 
 
 async def delete(thread_id: str) -> None:

@@ -11,6 +11,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
+from studio.config import settings
 from studio.errors import ConfigError
 from studio.storage import locate
 
@@ -99,4 +100,5 @@ def pool(conninfo: str) -> ConnectionPool[psycopg.Connection[DictRow]]:
 
 def checkpointer() -> PostgresSaver:
     """A ready, synchronous `PostgresSaver` on studio's database. Its pool replaces connections that die."""
+    settings.refresh()
     return PostgresSaver(pool(prepare(locate.conninfo())))

@@ -1,1 +1,1 @@
-"""A run rebuilt from stored state, and the ways to draw it. Views only read."""
+"""Ways to draw a run or a team. Only the explorer runs one."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
+from studio.storage.record import Conversation, Message, Record
 from studio.usage import ModelCall
-from studio.views.record import Conversation, Message, Record
 
 LONG_PAUSE = 1.0  # seconds
 MAX_PAIRS = 4_000_000  # matching is quadratic, so longer texts are shown as replaced whole

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from studio.views.record import Message, Record
+from studio.config.team import Team
+from studio.storage.record import Message, Record
+from studio.views.captions import UNDERSTUDY, gist, one_line
 from studio.views.tree import branch
-from studio.views.words import UNDERSTUDY, gist, one_line
-
-if TYPE_CHECKING:
-    from studio.agency import Agency
 
 COMPACT = '%%{init: {"sequence": {"actorMargin": 8, "width": 110, "height": 40, "mirrorActors": false}}}%%'
 
@@ -94,7 +92,7 @@ def sequence(record: Record) -> Mermaid:
     return mermaid(lines, "\n".join(plain))
 
 
-def links(agency: "Agency", name: str) -> Iterator[tuple[str, str, bool]]:
+def links(agency: Team, name: str) -> Iterator[tuple[str, str, bool]]:
     """What an agent may call: its name, the key that allows it, and whether a person must agree."""
     role = agency.roles[name]
     for target in role.agent.delegates_to:
@@ -106,7 +104,7 @@ def links(agency: "Agency", name: str) -> Iterator[tuple[str, str, bool]]:
             yield tool.name, "tools", role.guards(tool.name, None)
 
 
-def team_tree(agency: "Agency") -> str:
+def team_tree(agency: Team) -> str:
     """A team as plain text. An agent's links are listed where it first appears."""
     seen: set[str] = set()
 
@@ -131,7 +129,7 @@ def team_tree(agency: "Agency") -> str:
     return "\n".join(line for entry in agency.entries for line in walk(entry, "entry", False, ""))
 
 
-def team_graph(agency: "Agency") -> Mermaid:
+def team_graph(agency: Team) -> Mermaid:
     """A team as a graph: solid arrows delegate, dotted arrows message, and plain lines lead to tools."""
     ids = {name: f"a{number}" for number, name in enumerate(agency.agents)}
     lines = ["flowchart LR", "user((user))"]

@@ -1,15 +1,11 @@
 """How a run and a team draw themselves in a notebook. No times appear, so equal runs look the same."""
 
-from typing import TYPE_CHECKING
-
+from studio.config.team import Team
+from studio.storage.record import Record
+from studio.views.captions import UNDERSTUDY, as_text, legible, one_line
 from studio.views.diagrams import team_graph
 from studio.views.html import part
-from studio.views.record import Record
 from studio.views.tree import tree
-from studio.views.words import UNDERSTUDY, as_text, legible, one_line
-
-if TYPE_CHECKING:
-    from studio.agency import Agency
 
 
 def run_bundle(record: Record) -> dict[str, str]:
@@ -24,5 +20,5 @@ def run_bundle(record: Record) -> dict[str, str]:
     return {"text/plain": "\n\n".join(filter(None, plain)), "text/html": part("summary", record, answer)}
 
 
-def agency_bundle(agency: "Agency") -> dict[str, str]:
+def agency_bundle(agency: Team) -> dict[str, str]:
     return team_graph(agency)._repr_mimebundle_()

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from studio.config.settings import project_root
 from studio.errors import UsageError
-from studio.settings import project_root
+from studio.storage.record import Record
 from studio.views.html import page
-from studio.views.record import Record
 from studio.views.transcript import transcript
 
 

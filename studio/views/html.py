@@ -8,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from studio.storage.record import Record
 from studio.text import first_words
 from studio.usage import Usage
-from studio.views import charts, diagrams, transcript, tree, words
-from studio.views.record import Record
+from studio.views import captions, charts, diagrams, transcript, tree
 
 # No HTML, image or link: nothing that a model wrote can run, fetch, or hide where it leads.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
@@ -29,14 +29,14 @@ def prose(text: str) -> Markup:
             return verbatim(json.dumps(json.loads(text), indent=2, ensure_ascii=False))
         except (ValueError, RecursionError):
             pass
-    tokens = MARKDOWN.parse(words.legible(text))
+    tokens = MARKDOWN.parse(captions.legible(text))
     if any(token.level > 15 for token in tokens):  # the parser drops what is nested 20 deep
         return verbatim(text)
     return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
 
 
 def verbatim(text: str) -> Markup:
-    return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(words.legible(text))
+    return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(captions.legible(text))
 
 
 def colours(record: Record) -> dict[str, int]:
@@ -51,10 +51,12 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
-    finalize=lambda value: words.legible(value) if type(value) is str else value,
+    finalize=lambda value: captions.legible(value) if type(value) is str else value,
 )
 TEMPLATES.filters.update(prose=prose, verbatim=verbatim, first_words=first_words, number="{:,}".format)
-TEMPLATES.globals.update(charts=charts, diagrams=diagrams, transcript=transcript, tree=tree, words=words)
+TEMPLATES.globals.update(
+    charts=charts, diagrams=diagrams, transcript=transcript, tree=tree, captions=captions
+)
 TEMPLATES.globals.update(colours=colours, Usage=Usage)
 
 

@@ -10,9 +10,9 @@ from rich.text import Text
 
 from studio import events
 from studio.text import first_words
-from studio.views.progress import Progress, Task
+from studio.views.captions import OTHER_WRITER, count, gist, one_line
+from studio.views.progress import Activity, Progress
 from studio.views.tree import branch
-from studio.views.words import OTHER_WRITER, count, gist, one_line
 
 MARKS = {"done": ("✓", "green"), "failed": ("✗", "red"), "paused": ("‖", "yellow"), "stopped": ("■", "dim")}
 
@@ -58,9 +58,9 @@ class LiveTree:
         self.console.print(Text(line), soft_wrap=True)
 
     def draw(self) -> Text:
-        lines: list[tuple[Task, Text]] = []
+        lines: list[tuple[Activity, Text]] = []
 
-        def walk(task: Task, prefix: str) -> None:
+        def walk(task: Activity, prefix: str) -> None:
             mark = MARKS.get(task.state) or (str(self.spinner.render(self.console.get_time())), "cyan")
             line = Text.assemble((prefix, "dim"), mark, " ", (one_line(task.started.agent), "bold"), "  ")
             if task.depth == 0 and task.model == "understudy":

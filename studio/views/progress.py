@@ -1,15 +1,15 @@
-"""A run while it happens: its events, folded into one task for each agent at work."""
+"""A run while it happens: its events, folded into one `Activity` for each task."""
 
 from dataclasses import dataclass, field
 
 from studio import events
-from studio.views.words import count
+from studio.views.captions import count
 
 TAIL = 400  # characters kept of what a model is writing
 
 
 @dataclass
-class Task:
+class Activity:
     """One agent at work on one task."""
 
     started: events.Started
@@ -19,7 +19,7 @@ class Task:
     note: str = ""
     tokens: int = 0
     model: str = ""
-    children: list["Task"] = field(default_factory=list)
+    children: list["Activity"] = field(default_factory=list)
 
     def waits_for(self) -> str:
         busy = [child.started.agent for child in self.children if child.state == "working"]
@@ -30,12 +30,12 @@ class Progress:
     """What the events so far say. The terminal's tree and the explorer both draw it."""
 
     def __init__(self) -> None:
-        self.tasks: dict[str, Task] = {}
+        self.tasks: dict[str, Activity] = {}
 
     def feed(self, event: events.Event) -> None:
         if isinstance(event, events.Started) and event.task_id not in self.tasks:
             parent = self.tasks.get(event.parent_task_id or "")
-            self.tasks[event.task_id] = Task(event, parent.depth + 1 if parent else 0)
+            self.tasks[event.task_id] = Activity(event, parent.depth + 1 if parent else 0)
             if parent:
                 parent.children.append(self.tasks[event.task_id])
                 parent.note = parent.waits_for() or parent.note

@@ -6,10 +6,10 @@ from textwrap import indent
 
 from markdown_it import MarkdownIt
 
-from studio.views import words
-from studio.views.record import Call, Conversation, Message, Record
+from studio.storage.record import Call, Conversation, Message, Record
+from studio.views import captions
+from studio.views.captions import UNDERSTUDY, as_text, count, legible, one_line
 from studio.views.tree import tree
-from studio.views.words import UNDERSTUDY, as_text, count, legible, one_line
 
 BLOCKS = MarkdownIt("commonmark").disable("inline")
 ACTIVE = re.compile(r"<[A-Za-z/!?]|!\[|\]:")  # HTML, an image, or a link definition
@@ -60,7 +60,7 @@ def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
 def body(message: Message) -> Iterator[str]:
     if message.failed:
         yield "*Failed.*"
-    if remark := words.engines_part(message):
+    if remark := captions.engines_part(message):
         yield f"*{name(remark)}*"
     if message.report and message.text.endswith(message.report):
         # On a line of its own, the report's first heading is still a heading.
@@ -69,9 +69,9 @@ def body(message: Message) -> Iterator[str]:
     else:
         yield quote(message.text.removesuffix(message.attached))
     if message.attached:
-        yield from (f"{words.ATTACHED}:", quote(message.attached.lstrip()))
+        yield from (f"{captions.ATTACHED}:", quote(message.attached.lstrip()))
     if message.written:
-        yield from (f"{words.as_written(message.written)}, as:", quote(message.written))
+        yield from (f"{captions.as_written(message.written)}, as:", quote(message.written))
 
 
 def arguments(call: Call, waiting: set[str]) -> Iterator[str]:
@@ -82,7 +82,7 @@ def arguments(call: Call, waiting: set[str]) -> Iterator[str]:
     if expanded(call):
         yield from ("Delivered as:", quote((call.task or "").removesuffix(call.attached)))
     if call.attached and not call.thread_id:  # an agent with a thread has it shown there
-        yield from (f"{words.ATTACHED}:", quote(call.attached.lstrip()))
+        yield from (f"{captions.ATTACHED}:", quote(call.attached.lstrip()))
     if call.result is None:
         yield "*Waiting for approval.*" if call.id in waiting else "*No result yet.*"
 

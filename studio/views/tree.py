@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from studio.storage.record import Conversation, Leaf, Record
 from studio.usage import ModelCall
-from studio.views.record import Conversation, Leaf, Record
-from studio.views.words import count, one_line
+from studio.views.captions import count, one_line
 
 
 def branch(prefix: str, last: bool) -> str:

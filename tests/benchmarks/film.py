@@ -7,7 +7,7 @@ import random
 import string
 import sys
 
-from studio.models.wire import Call, Reply, text_of
+from studio.models.wire import Reply, SentCall, text_of
 from tests.loopback import Loopback
 
 TEAM = {
@@ -38,8 +38,10 @@ def reply(request):
     if not to_call:
         return Reply(" ".join(chance.choices(WORDS, k=ANSWER // 4))[:ANSWER])
     if any(tool["function"]["name"] == f"call_{to_call[0]}_agent" for tool in request["tools"]):
-        return Reply(calls=[Call(f"call_{to_call[0]}_agent", {"task": TASK})])
-    return Reply(calls=[Call("task", {"description": TASK, "subagent_type": to_call[0]})])  # deepagents' way
+        return Reply(calls=[SentCall(f"call_{to_call[0]}_agent", {"task": TASK})])
+    return Reply(
+        calls=[SentCall("task", {"description": TASK, "subagent_type": to_call[0]})]
+    )  # deepagents' way
 
 
 if __name__ == "__main__":

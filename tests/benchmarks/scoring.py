@@ -3,8 +3,8 @@
 import re
 import runpy
 
-from studio.contracts.headings import bodies
-from studio.settings import packaged
+from studio.config.settings import packaged
+from studio.engine.contracts.headings import bodies
 
 CHECKS = runpy.run_path(str(packaged("llm_config") / "checks.py"))
 RUN = 8  # this many words in a row, the same as in something that was read, are a copy

@@ -14,8 +14,8 @@ from pathlib import Path
 import psycopg
 
 from studio import Agency, list_runs
-from studio.models.understudy import Understudy
-from studio.settings import packaged
+from studio.config.settings import packaged
+from studio.models.understudy.rules import Understudy
 from studio.storage.cluster import Cluster
 from studio.workers import submit
 from tests.loopback import Loopback

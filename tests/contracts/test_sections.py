@@ -5,8 +5,8 @@ from pydantic import BaseModel
 
 import studio
 from studio import Agency, Agent, ConfigError, RunFailed
-from studio.contracts.headings import bodies
-from studio.contracts.sections import assemble
+from studio.engine.contracts.headings import bodies
+from studio.engine.contracts.sections import assemble
 from studio.views.html import page
 from studio.views.transcript import transcript
 from tests.scripts import again, agent, call, results, said

@@ -4,7 +4,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from studio.lab import copy_course
+from studio.cli.lab import copy_course
 from tests.course.lessons import LESSONS
 from tests.loopback import Loopback, unwilling
 

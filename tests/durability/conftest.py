@@ -1,6 +1,6 @@
 import pytest
 
-from studio.settings import packaged
+from studio.config.settings import packaged
 from tests.durability.processes import Process, command
 from tests.loopback import Loopback
 

@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from studio import Agency, Agent, DatabaseError, RunFailed, ScriptedModel
-from studio.models.wire import Call, Fault, Reply
+from studio.models.wire import Fault, Reply, SentCall
 from studio.storage.connections import Line
 from studio.views.transcript import transcript
 from tests.durability.stored import turns, whole
@@ -125,7 +125,7 @@ class Play:
                 "odd": Reply(text + ODD_TEXT),
                 "empty": Reply(),
                 "cut off": Reply(text, finish_reason="length"),
-                "cut-off call": Reply(calls=[Call("note", '{"task": "cut')], finish_reason="length"),
+                "cut-off call": Reply(calls=[SentCall("note", '{"task": "cut')], finish_reason="length"),
                 "refusal": Reply(refusal="No."),
             }.get(str(move), Reply(text))
         return replace(reply, model=str(number))  # the record then says which replies were stored
@@ -146,14 +146,14 @@ class Play:
         if how == "again" and known:
             arguments["thread_id"] = known[choice % len(known)]
         return {
-            "broken": Call(name, json.dumps(arguments)[:-4]),
-            "empty": Call(name, [None, "", "{}"][choice % 3]),
-            "unknown tool": Call("call_composer_agent", arguments),
-            "invented id": Call(name, arguments | {"thread_id": self.thread_id or "../x"}),
-            "object": Call(name, {"task": {"description": text}}),
-            "same id": Call(name, arguments, "call_1"),
-            "no id": Call(name, arguments, None),
-        }.get(how, Call(name, arguments))
+            "broken": SentCall(name, json.dumps(arguments)[:-4]),
+            "empty": SentCall(name, [None, "", "{}"][choice % 3]),
+            "unknown tool": SentCall("call_composer_agent", arguments),
+            "invented id": SentCall(name, arguments | {"thread_id": self.thread_id or "../x"}),
+            "object": SentCall(name, {"task": {"description": text}}),
+            "same id": SentCall(name, arguments, "call_1"),
+            "no id": SentCall(name, arguments, None),
+        }.get(how, SentCall(name, arguments))
 
     def step(self, action, stop=("never", 0)):
         """One `run` or `resume`, stopped as drawn, and then all that must hold after it."""

@@ -9,9 +9,9 @@ from itertools import count
 import pytest
 
 from studio import Agency, list_runs, load_run
-from studio.models.understudy import Understudy
+from studio.config.settings import packaged
+from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault
-from studio.settings import packaged
 from tests.durability.processes import command, dying_after_write, streamed, until
 from tests.durability.stored import shape, turns, whole
 from tests.loopback import unwilling

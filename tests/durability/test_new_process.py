@@ -8,10 +8,10 @@ from unittest import mock
 import pytest
 
 import studio
-from studio import loop
-from studio.models.understudy import Understudy
+from studio.config.settings import packaged
+from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault
-from studio.settings import packaged
+from studio.storage import event_loop
 from tests.durability.stored import turns, whole
 
 IDEA = "Create a short film about a lighthouse keeper"
@@ -101,5 +101,5 @@ def test_the_packages_loop_suits_psycopg_whatever_the_platforms_default_is():
     """Windows' default cannot watch a socket, and neither can this one."""
     with mock.patch("asyncio.events.get_event_loop_policy") as policy:
         policy.return_value.new_event_loop = asyncio.BaseEventLoop
-        made = loop.own_loop.__wrapped__(0)
+        made = event_loop.own_loop.__wrapped__(0)
     assert isinstance(made, asyncio.SelectorEventLoop)

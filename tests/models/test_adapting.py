@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 import studio
 from studio import Agency, Agent, RunFailed, ScriptedModel
-from studio.loop import block_on
+from studio.config.roles import Role
 from studio.models.requests import Model
 from studio.models.wire import Fault
-from studio.roles import Role
+from studio.storage.event_loop import block_on
 from tests.models.mocks import both_ways, pilot, play, raw, strict, tool_call
 from tests.scripts import call
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 import studio
 from studio import Agency, Agent, RunFailed
-from studio.models.understudy import Understudy
+from studio.config.settings import packaged
+from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault, pieces
-from studio.settings import packaged
 from tests.loopback import Loopback
 from tests.models.mocks import both_ways, play, strict
 from tests.scripts import call

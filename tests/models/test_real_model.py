@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from studio import Agency, Agent, events
 from studio.cli import main
-from studio.settings import packaged
+from studio.config.settings import packaged
 from tests.models.servers import llama_cpp
 
 SMALL = {"model": "smollm2", "temperature": 0, "config": {"max_tokens": 100}}

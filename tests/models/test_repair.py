@@ -13,7 +13,7 @@ from studio import Agency, Agent, events
 from studio.models.repair import json_in
 from studio.models.text_calls import calls_in
 from studio.models.thoughts import without_thinking
-from studio.models.tokens import Tokens
+from studio.models.tokens import TokenFilter
 from tests.models.mocks import USAGE, both_ways, on_screen, pilot, play, raw, spelled, stream_of, tool_call
 
 CALL = '{"name": "tide", "arguments": {"port": "Brest"}}'
@@ -126,7 +126,7 @@ BITS = [
 @given(st.lists(st.sampled_from(BITS), max_size=8).map("".join), st.integers(1, 12), st.booleans())
 def test_however_a_reply_is_split_the_tokens_add_up_to_its_text(text, size, wait):
     seen = []
-    tokens = Tokens(lambda kind, said: seen.append(kind("pilot", "", "", said)), ["tide"], wait=wait)
+    tokens = TokenFilter(lambda kind, said: seen.append(kind("pilot", "", "", said)), ["tide"], wait=wait)
     for at in range(0, len(text), size):
         tokens.feed(text[at : at + size])
     tokens.finish(text)
@@ -135,7 +135,7 @@ def test_however_a_reply_is_split_the_tokens_add_up_to_its_text(text, size, wait
 
 def test_an_answer_is_shown_while_it_is_still_coming():
     seen = []
-    tokens = Tokens(lambda _, text: seen.append(text), ["tide"], wait=False)
+    tokens = TokenFilter(lambda _, text: seen.append(text), ["tide"], wait=False)
     for piece in ("<think>The moon is full.</think>", "High", " tide {{soon}}", " at"):
         tokens.feed(piece)
     assert seen == ["High", " tide {{soon}}", " at"]

@@ -16,10 +16,10 @@ from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel, Field
 
+from studio.config.settings import packaged
 from studio.errors import ConfigError
 from studio.models import transport, wire
-from studio.models.understudy import Understudy
-from studio.settings import packaged
+from studio.models.understudy.rules import Understudy
 from tests.loopback import assert_valid
 
 FILM = packaged("llm_config")

@@ -11,7 +11,7 @@ from langchain_openai import ChatOpenAI
 
 from studio.errors import UsageError
 from studio.models.scripted import ScriptedModel
-from studio.models.wire import Call, Fault, Reply
+from studio.models.wire import Fault, Reply, SentCall
 from tests.loopback import Loopback, assert_valid
 
 
@@ -35,7 +35,9 @@ def streamed(model, messages="Hello"):
 
 
 def test_a_stream_adds_up_to_the_unstreamed_reply(model_for):
-    reply = Reply("Two things, één 雪 at a time.", [Call("a", {"task": "x" * 300}, "1"), Call("b", {}, "2")])
+    reply = Reply(
+        "Two things, één 雪 at a time.", [SentCall("a", {"task": "x" * 300}, "1"), SentCall("b", {}, "2")]
+    )
     model = model_for([reply, reply])
     whole, summed = model.invoke("Hello"), streamed(model)
     assert whole.content == summed.content == reply.text
@@ -47,7 +49,11 @@ def test_a_stream_adds_up_to_the_unstreamed_reply(model_for):
 
 
 def test_odd_replies_arrive_as_written(model_for):
-    calls = [Call("a", '{"task": "write a sto', "same"), Call("b", {}, "same"), Call("c", {}, None)]
+    calls = [
+        SentCall("a", '{"task": "write a sto', "same"),
+        SentCall("b", {}, "same"),
+        SentCall("c", {}, None),
+    ]
     model = model_for([Reply(calls=calls), Reply("Half", finish_reason="length"), Reply(refusal="No.")])
     broken = model.invoke("1")
     assert broken.invalid_tool_calls[0]["args"] == '{"task": "write a sto'

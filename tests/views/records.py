@@ -1,8 +1,8 @@
 """Records made by hand, so that a view can be given exactly the text and times that a test needs."""
 
 from studio.events import Paused
+from studio.storage.record import Call, Conversation, Leaf, Message, Record
 from studio.usage import ModelCall
-from studio.views.record import Call, Conversation, Leaf, Message, Record
 
 HOSTILE = (
     "<script>window.hacked = 1</script> <img src=x onerror='window.hacked = 1'>\n"

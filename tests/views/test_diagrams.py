@@ -3,8 +3,8 @@ import re
 from IPython.core.formatters import DisplayFormatter
 
 from studio import Agency, Agent, ScriptedModel
+from studio.views.captions import UNDERSTUDY
 from studio.views.diagrams import sequence, team_graph, team_tree
-from studio.views.words import UNDERSTUDY
 from tests.views.records import paused, revised
 
 

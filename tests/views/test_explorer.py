@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from studio import Agency, Agent, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
+from studio.views.captions import UNDERSTUDY
 from studio.views.display import run_bundle
-from studio.views.words import UNDERSTUDY
 
 call = ScriptedModel.call
 

@@ -4,11 +4,11 @@ from html.parser import HTMLParser
 
 import pytest
 
+from studio.storage.record import Record
+from studio.views.captions import UNDERSTUDY
 from studio.views.display import run_bundle
 from studio.views.html import page, prose
-from studio.views.record import Record
 from studio.views.transcript import transcript
-from studio.views.words import UNDERSTUDY
 from tests.views.records import HOSTILE, paused, revised
 
 

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from studio import Agency, Agent, ScriptedModel
+from studio.views.captions import UNDERSTUDY
 from studio.views.transcript import transcript
-from studio.views.words import UNDERSTUDY
 from tests.views.records import HOSTILE, paused, revised
 
 READER = MarkdownIt("commonmark").enable("table")  # as GitHub reads it, with HTML on

@@ -1,4 +1,4 @@
-from studio.views.record import Conversation, Leaf, Message, Record
+from studio.storage.record import Conversation, Leaf, Message, Record
 from studio.views.tree import rows, tree
 from tests.views.records import revised
 

@@ -1,0 +1,269 @@
+"""The `studio` command. Each subcommand imports what it needs, so that usage prints at once."""
+
+import sys
+import traceback
+from contextlib import redirect_stdout
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from studio.cli import terminal
+from studio.config import settings
+from studio.config.text_file import decode, shown
+from studio.errors import RunFailed, StudioError, explain
+from studio.text import MAX_BYTES, first_words, print_aside, print_line, redacted
+
+if TYPE_CHECKING:
+    from studio.agency import Agency
+    from studio.agent import Agent
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Message = Annotated[str, Argument(metavar="MESSAGE", help="What to ask for; - reads standard input.")]
+Thread = Annotated[str, Argument(metavar="THREAD_ID", help="A run's id, as `studio threads` lists it.")]
+MaybeThread = Annotated[str | None, Argument(metavar="THREAD_ID", help="Continue this conversation.")]
+Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of YAML, or FILE.py:NAME.")]
+To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
+
+
+@app.callback(invoke_without_command=True)
+def studio(
+    context: typer.Context,
+    version: Annotated[bool, Option("--version", help="Print the version.")] = False,
+    debug: Annotated[bool, Option("--debug", help="Show tracebacks. Also after a command.")] = False,
+) -> None:
+    """Durable teams of LangGraph agents, and the course that builds them. Start with `studio lab`."""
+    if version:
+        from importlib import metadata
+
+        print_line(f"studio {metadata.version('supervisor-studio')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print_line(context.get_help())
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(context: typer.Context) -> None:
+    """Open the course. Further arguments go to JupyterLab."""
+    from studio.cli.lab import open_course
+
+    raise typer.Exit(open_course(context.args))
+
+
+@app.command()
+def run(message: Message, thread_id: MaybeThread = None, config: Config = None, to: To = None) -> None:
+    """Send the team a message and print its answer."""
+    text = read_message(message)
+    raise typer.Exit(terminal.follow(load_to_run(config), text, thread_id, config, recipient_agent=to))
+
+
+@app.command()
+def resume(
+    thread_id: Thread,
+    config: Config = None,
+    approve: Annotated[bool, Option("--approve", help="Let the waiting call run.")] = False,
+    reject: Annotated[str | None, Option(metavar="REASON", help="Refuse it, and tell the model why.")] = None,
+    call: Annotated[str | None, Option(metavar="ID", help="Which call, when several wait.")] = None,
+) -> None:
+    """Finish a stopped or paused run, or print a finished one's answer."""
+    code = terminal.follow(
+        load_to_run(config), None, thread_id, config, approve=approve, reject=reject, call=call
+    )
+    raise typer.Exit(code)
+
+
+@app.command()
+def visualize(
+    thread_id: Thread,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Write here, not in logs/visualizations/.")
+    ] = None,
+    html: Annotated[bool, Option("--html", help="Also write one self-contained web page.")] = False,
+) -> None:
+    """Print a run's tree and write its transcript."""
+    from studio.run import load_record
+    from studio.views import captions, files, tree
+
+    record = load_record(thread_id)
+    print_line(tree.tree(record))
+    if record.understudy:
+        print_aside(captions.UNDERSTUDY)
+    for path in files.write(record, out, html):
+        print_aside(f"Wrote {shown(path.absolute())}")
+
+
+@app.command()
+def threads() -> None:
+    """List the runs, newest first: id, state, time, first words."""
+    from studio.run import list_runs
+
+    rows = list_runs()
+    for row in rows:
+        time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
+        print_line(f"{row.thread_id}  {row.state:<7}  {time}  {first_words(row.title)}")
+    if not rows:
+        print_aside('No runs yet. Start one with: studio run "MESSAGE"')
+
+
+@app.command()
+def delete(thread_id: Thread) -> None:
+    """Remove a run and all its conversations."""
+    from studio.run import delete_run
+
+    delete_run(thread_id)
+    print_line(f"Deleted {thread_id}")
+
+
+@app.command()
+def check(
+    config: Config = None,
+    ping: Annotated[bool, Option("--ping", help="Have each model call a tool and read its result.")] = False,
+) -> None:
+    """Validate and draw the team, and name its models and database."""
+    from studio.models import client
+    from studio.storage import locate
+    from studio.views.diagrams import team_tree
+
+    agency = load_to_run(config)
+    settings.Limits.read()
+    parts: dict[str, list[Agent]] = {}
+    for agent in agency.agents.values():
+        client.chat_model(agent)  # finds a missing provider package or a wrong `config`, and sends nothing
+        parts.setdefault(client.describe(agent), []).append(agent)
+    database = locate.describe()
+    print_line(f"Team: {shown(Path(agency.source))}\n{team_tree(agency)}")
+    for model, agents in parts.items():
+        print_line(
+            f"Model: {model}" + (f" ({', '.join(agent.name for agent in agents)})" if len(parts) > 1 else "")
+        )
+    print_line(f"Database: {database}")
+    if not ping:
+        return
+    users: dict[str, list[tuple[Agent, int]]] = {}
+    for agent in agency.agents.values():
+        for position, model in enumerate(client.labels(agent)):
+            users.setdefault(model, []).append((agent, position))
+    if [model for model in users if not passes_ping(model, users[model])]:
+        raise typer.Exit(1)
+
+
+@app.command()
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or existing folder.")]) -> None:
+    """Write a small working team, with a tool and a test."""
+    from studio.cli.starter import write_starter
+
+    for path, written in write_starter(folder).items():
+        print_line(f"Wrote {path}" if written else f"Kept your {path}")
+    print_aside('In that folder, try: studio run "Order A-1002 has not arrived"')
+
+
+class Action(StrEnum):
+    start = "start"
+    stop = "stop"
+    status = "status"
+    url = "url"
+
+
+@app.command()
+def db(action: Annotated[Action, Argument(metavar="start|stop|status|url")]) -> None:
+    """Start, stop or locate the private Postgres cluster."""
+    from studio.storage.cluster import Cluster
+
+    settings.refresh()
+    cluster = Cluster()
+    if action in (Action.start, Action.url):
+        cluster.start()
+    elif action is Action.stop:
+        cluster.stop()
+    print_line(cluster.url() if action is Action.url else "running" if cluster.running() else "stopped")
+
+
+@app.command()
+def submit(message: Message, thread_id: MaybeThread = None, config: Config = None, to: To = None) -> None:
+    """Queue a message for a worker, and print its thread id."""
+    from studio import workers
+
+    text = read_message(message)
+    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to)}")
+
+
+@app.command()
+def worker(
+    config: Config = None,
+    concurrency: Annotated[int, Option(min=1, metavar="N", help="How many runs to work on at once.")] = 8,
+) -> None:
+    """Work through a team's queue until stopped."""
+    from studio import workers
+
+    with redirect_stdout(sys.stderr):
+        workers.work(load_to_run(config), concurrency=concurrency)
+
+
+def load(config: str | None) -> "Agency":
+    from studio.agency import Agency
+
+    with redirect_stdout(sys.stderr):  # the team's own Python may print
+        return Agency.load(config)
+
+
+def load_to_run(config: str | None) -> "Agency":
+    """Load the team, and say so if the understudy is to play any part."""
+    from studio.models import client
+
+    agency = load(config)
+    if client.has_understudy(agency):
+        print_aside(client.UNDERSTUDY_NOTICE)
+    return agency
+
+
+def read_message(message: str) -> str:
+    if message == "-":
+        if sys.stdin.isatty():
+            print_aside("Type the message, then end it with Ctrl-D.")
+        return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input").rstrip("\n")
+    return message
+
+
+def passes_ping(model: str, users: "list[tuple[Agent, int]]") -> bool:
+    """Ping a model once for each key that it is used with, and say whether it will do for these agents.
+
+    Each agent comes with the model's position in its list.
+    """
+    from studio.models.ping import ping
+
+    try:
+        by_key = {agent.api_key_env: (agent, position) for agent, position in users}
+        called = all(ping(agent, position) for agent, position in by_key.values())
+    except RunFailed as error:
+        print_aside(f"Ping failed: {error}")
+        return False
+    callers = [agent.name for agent, _ in users if agent.tools or agent.delegates_to or agent.talks_to]
+    if called:
+        print_line(f"Ping: {model} answered, and can call tools.")
+    else:
+        fix = f"Choose another model for {', '.join(callers)}." if callers else "Its agents need none."
+        print_line(f"Ping: {model} answered, but did not call the tool. {fix}")
+    return called or not callers
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and end on one sentence and an exit code whatever goes wrong."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # `--debug` may stand anywhere, except after the command `lab` (JupyterLab's) or after `--` (text).
+    last = "lab" if next((word for word in arguments if word != "--debug"), None) == "lab" else "--"
+    ours = arguments.index(last) if last in arguments else len(arguments)
+    debug = "--debug" in arguments[:ours]
+    arguments = [word for word in arguments[:ours] if word != "--debug"] + arguments[ours:]
+    terminal.prepare()
+    try:
+        app(arguments, prog_name="studio", windows_expand_args=False)
+    except Exception as error:
+        print_aside(redacted(traceback.format_exc()) if debug else explain(error))
+        sys.exit(error.exit_code if isinstance(error, StudioError) else 1)

@@ -1,0 +1,75 @@
+"""`studio lab`: open the course in JupyterLab, after copying it here if this is not a checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+from studio.config import settings
+from studio.errors import UsageError
+
+LESSONS = "notebooks/[0-9][0-9]_*.ipynb"
+
+
+def open_course(args: list[str]) -> int:
+    """Run JupyterLab at lesson 00, with `args` added to its command line."""
+    if not all(find_spec(name) for name in ("jupyterlab", "ipykernel", "ipywidgets")):
+        raise UsageError(
+            'JupyterLab is not installed. In a clone of Supervisor Studio, run: pip install ".[lab]". '
+            'Or, with the address of its repository: pip install "supervisor-studio[lab] @ git+URL".'
+        )
+    root = settings.project_root()
+    if not any(root.glob(LESSONS)):
+        root = Path.cwd()
+    is_checkout = (root / "studio" / "__init__.py").exists() and (root / "studio" / "agency.py").exists()
+    if not is_checkout and (copied := copy_course(root)):
+        print(f"Copied {copied} files of the course to {root}.", file=sys.stderr, flush=True)
+    first = min(root.glob(LESSONS), default=root).relative_to(root)
+    options = {
+        "--ServerApp.root_dir": root,
+        "--LabApp.default_url": f"/lab/tree/{first.as_posix()}",
+        "--ServerApp.allow_root": True,
+        # No news, update check or extension catalogue: the course needs no network.
+        "--LabApp.news_url": None,
+        "--LabApp.app_settings_dir": Path(__file__).with_name("lab_settings"),  # and no question about news
+        "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager": "readonly",
+        "--LanguageServerManager.autodetect": False,  # the search runs npm
+    }
+    given = {arg.partition("=")[0] for arg in args}
+    ours = [f"{name}={value}" for name, value in options.items() if name not in given]
+    command = [sys.executable, "-m", "jupyterlab", *ours, *args]
+    # Jupyter then looks in this environment first, so a user-wide kernel called python3 is not picked.
+    env = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
+    if sys.platform != "win32":
+        os.execve(sys.executable, command, env)  # become JupyterLab, so that every signal reaches it
+    return subprocess.call(command, env=env)
+
+
+def copy_course(target: Path) -> int:
+    """Copy the files of the course that `target` lacks, and count them. No file is ever overwritten."""
+    # The lessons link to the source. Its copy has no `__init__.py`, so Python prefers the installed package.
+    folders = {"studio": Path(__file__).parents[1]}
+    folders |= {name: settings.packaged(name) for name in ("docs", "llm_config", "notebooks")}
+    agents = (target / "llm_config").glob("*.y*ml")
+    if any(target.glob(LESSONS)) and (target / "llm_config").is_dir():
+        del folders["llm_config"]  # the team is the learner's now: an agent they removed stays removed
+    elif any(not (folders["llm_config"] / agent.name).exists() for agent in agents):
+        raise UsageError(f"{target} holds a team of its own. Run `studio lab` in an empty folder.")
+    copied = 0
+    for name, folder in folders.items():
+        for source in sorted(folder.rglob("*")):
+            parts = source.relative_to(folder).parts
+            copy = target.joinpath(name, *parts)
+            hidden = any(part.startswith((".", "__pycache__")) for part in parts)
+            left_out = name == "studio" and (parts[0] in ("__init__.py", "course") or "template" in parts)
+            if source.is_file() and not (hidden or left_out or os.path.lexists(copy)):
+                try:
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(source, copy)
+                except OSError as error:
+                    raise UsageError(f"Cannot copy the course ({error}). Try an empty folder.") from error
+                copied += 1
+    return copied

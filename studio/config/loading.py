@@ -1,0 +1,144 @@
+"""A folder of YAML files to a team, with errors that name the file, the line and the fix."""
+
+import re
+import sys
+import unicodedata
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+from studio.agent import KEYS, Agent, as_tuple
+from studio.config import settings
+from studio.config.python_file import find
+from studio.config.team import Team
+from studio.config.text_file import read_text, shown
+from studio.config.yaml_file import YamlFile
+from studio.errors import ConfigError, did_you_mean
+from studio.text import name_key
+
+T = TypeVar("T", bound=Team)
+LISTS = ("delegates_to", "talks_to", "tools", "needs_approval", "must_call", "receives", "sections")
+PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
+
+
+def locate_team(where: str | Path | None) -> tuple[Path, bool]:
+    """Where the team is, and whether that is the packaged copy for want of one's own."""
+    settings.refresh()
+    named = str(where or settings.get("STUDIO_CONFIG") or "")
+    path = Path(named or "llm_config").expanduser()
+    # A notebook runs in notebooks/, so a path that is not found there is taken from the project's root.
+    root = settings.project_root()
+    for start in (Path.cwd(), root):
+        if (start / re.sub(r"(?<=\.py):\w+$", "", str(path))).exists():
+            return (start / path).resolve(), False
+    shipped = settings.packaged("llm_config").parent / path
+    if path.parts[:1] == ("llm_config",) and not (root / "llm_config").is_dir() and shipped.is_dir():
+        return shipped.resolve(), True
+    origin = "" if where or not named else " (from STUDIO_CONFIG)"
+    raise ConfigError(f"There is no team at {path}{origin}. Name a folder of YAML files, or FILE.py:NAME.")
+
+
+def load_team(where: str | Path | None, team_class: type[T]) -> T:
+    """The team at `where`, else `STUDIO_CONFIG`, else the root's `llm_config/`, else the packaged one."""
+    location, is_packaged = locate_team(where)
+    if is_packaged:
+        print(PACKAGED_NOTICE, file=sys.stderr)
+    if location.is_dir():
+        return team_from_yaml(location, team_class)
+    if location.is_file():
+        fix = (
+            f"Add the agency's name, as in {location.name}:agency"
+            if location.suffix == ".py"
+            else "Name its folder"
+        )
+        raise ConfigError(f"{shown(location)} is a file, not a team. {fix}.")
+    agency = find(location.parent, location.name, {})
+    if not isinstance(agency, team_class):
+        raise ConfigError(f"{shown(location)} is of type {type(agency).__name__}. Name an Agency.")
+    agency.source = str(location)
+    return agency
+
+
+def team_from_yaml(folder: Path, team_class: type[T]) -> T:
+    files: dict[str, YamlFile] = {}
+    agents: list[Agent] = []
+    modules: dict[Path, ModuleType] = {}
+    for path in agent_files(folder):
+        file = YamlFile(path, KEYS)
+        try:
+            agent = agent_from(file, modules)
+        except ConfigError as error:
+            raise placed(error, file.place(error.key, str(error))) from error.__cause__
+        if twin := files.get(name_key(agent.name)):
+            message = f"the name {agent.name!r} is taken by {twin.place('name')}. Rename one of them."
+            raise placed(ConfigError(message, agent=agent.name, key="name"), file.place("name"))
+        files[name_key(agent.name)] = file
+        agents.append(agent)
+    shared = next((path for path in folder.iterdir() if path.name.lower() == "shared_instructions.md"), None)
+    instructions = read_text(shared).strip() if shared else ""
+    try:
+        return team_class(agents=agents, shared_instructions=instructions, source=str(folder))
+    except ConfigError as error:
+        culprit = files.get(name_key(error.agent or ""))
+        raise placed(error, culprit.place(error.key, str(error)) if culprit else shown(folder)) from None
+
+
+def agent_files(folder: Path) -> list[Path]:
+    """The folder's own YAML files, less hidden ones and what editors leave behind."""
+    try:
+        paths = sorted(
+            path
+            for path in folder.iterdir()
+            if path.suffix.lower() in (".yml", ".yaml")
+            and not path.name.startswith((".", "~", "#"))
+            and not path.is_dir()
+        )
+    except OSError as error:
+        raise ConfigError(f"{shown(folder)}: cannot be read: {error.strerror}.") from None
+    if not paths:
+        inner = [path.parent for path in sorted(folder.glob("[!.]*/*.y*ml"))]
+        fix = f"Did you mean {shown(inner[0])}?" if inner else "Add one with a system_prompt."
+        raise ConfigError(f"{shown(folder)}: no agent here, as there is no .yml or .yaml file. {fix}")
+    return paths
+
+
+def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
+    keys, folder = file.values(typed="config"), file.path.parent
+    if unknown := next((key for key in keys if key not in KEYS), None):
+        raise ConfigError(f"unknown key {unknown!r}. {did_you_mean(unknown, KEYS)}", key=unknown)
+    if isinstance(name := keys.setdefault("name", file.path.stem), str):
+        keys["name"] = unicodedata.normalize("NFC", name)  # macOS may store a file name's accents apart
+    if isinstance(config := keys.get("config"), dict):
+        keys["config"] = {key.lower().replace("-", "_"): value for key, value in config.items()}
+        if isinstance(cache_key := keys["config"].get("prompt_cache_key"), int | float):
+            keys["config"]["prompt_cache_key"] = str(cache_key)  # a name, even if it is all digits
+    for key in LISTS:
+        keys[key] = names_in(keys.get(key), key)
+
+    def code(key: str, reference: Any) -> Any:
+        try:
+            return find(folder, reference, modules)
+        except ConfigError as error:
+            error.key = key
+            raise
+
+    keys["tools"] = [code("tools", reference) for reference in keys["tools"]]
+    for key in ("must_call", "receives", "needs_approval"):  # a tool may be named as it is under `tools`
+        keys[key] = [name.rpartition(".py:")[2] for name in keys[key]]
+    for key in ("output_type", "send_message", "check_output"):
+        if key in keys:
+            keys[key] = None if keys[key] == "str" else code(key, keys[key])
+    return Agent(**keys, folder=folder)
+
+
+def names_in(value: Any, key: str) -> list[str]:
+    """A list of names, which may be written without its brackets."""
+    names = value.split(",") if isinstance(value, str) else as_tuple(value)
+    if not all(isinstance(name, str) for name in names):
+        example = "tools.py:one, tools.py:other" if key == "tools" else "one, other"
+        raise ConfigError(f"write {key} as a list such as [{example}], with no space after a colon.", key=key)
+    return [name.strip() for name in names if name.strip()]
+
+
+def placed(error: ConfigError, place: str) -> ConfigError:
+    return ConfigError(f"{place}: {error}", agent=error.agent, key=error.key)

@@ -1,0 +1,44 @@
+"""What the engine adds to an agent's system prompt, and to the descriptions of its tools."""
+
+import json
+
+from studio.agent import Agent
+
+OWN_TASK = "task"  # in `receives`, it stands for the caller's own task
+REFERENCES = """\
+Do not retype text that you were given. In a task or in your answer, write {{report:NAME}} for the last \
+report that you got from the agent NAME, or {{task}} for the task that you are answering. The reader gets \
+the full text in its place. If you have several threads with an agent, put the thread id in place of NAME."""
+JSON_ANSWER = "Give your final answer as one JSON object that fits this schema, and nothing else:"
+
+
+def system_prompt(agent: Agent, shared_instructions: str, calls_owed: list[str]) -> str:
+    parts = [shared_instructions, agent.system_prompt]
+    if agent.sections:
+        names = ", ".join(agent.sections)
+        parts.append(f"The sections of your report are: {names}. Start each with ## and its name.")
+    if calls_owed:
+        order = ", then ".join(calls_owed)
+        parts.append(
+            f"Before your first answer, call {order}. Until then, write nothing but one call at a time."
+        )
+    if agent.references:
+        names = ", ".join(agent.delegates_to + agent.talks_to)
+        parts.append(REFERENCES + (f" NAME is one of: {names}." if names else ""))
+    if agent.output_type:
+        parts.append(f"{JSON_ANSWER}\n{json.dumps(agent.output_type.model_json_schema())}")
+    return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def what_is_attached(agent: Agent) -> str:
+    """What a caller is told about writing a task for an agent that has `receives`."""
+    if not agent.receives:
+        return ""
+    named = [
+        "your own task" if name == OWN_TASK else f"your latest report from {name}" for name in agent.receives
+    ]
+    # Asked what the agent should do, a small model writes its own task out again.
+    return (
+        f"Attached for you, so do not copy: {'; '.join(named)}. "
+        "Add only one piece of advice of your own, in under 15 words."
+    )

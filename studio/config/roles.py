@@ -1,0 +1,160 @@
+"""An agent as its model sees it: the full system prompt, and the tools on offer.
+
+Both are made once, so the start of every request is the same to the byte and a provider's cache can hit.
+"""
+
+import inspect
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.tools import BaseTool, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ConfigDict, Field
+
+from studio.agent import Agent, SendMessage, Text, name_of
+from studio.config.prompts import system_prompt, what_is_attached
+from studio.errors import ConfigError, did_you_mean
+from studio.text import match, slug
+
+
+class Ask(BaseModel):
+    """It remembers nothing, so put all that it needs in the task."""
+
+    model_config = ConfigDict(extra="forbid")
+    task: Text = Field(description="The whole task. The agent sees nothing else of yours.")
+
+
+class Delegate(Ask):
+    """Its report starts with a thread id. To have that report revised, call again with the id."""
+
+    thread_id: str | None = Field(None, description="Continues that conversation. Leave out to start one.")
+
+
+@dataclass(frozen=True)
+class Tool:
+    """One tool on offer: a Python function, a delegation to one agent, or `send_message` to several."""
+
+    schema: dict[str, Any]
+    arguments: type[BaseModel] | None
+    function: BaseTool | None = None
+    agent: str | None = None
+    recipients: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.schema["function"]["name"]
+
+
+class Role:
+    """What follows for one agent from its place in a team."""
+
+    def __init__(self, agent: Agent, team: Mapping[str, Agent], shared_instructions: str) -> None:
+        self.agent = agent
+        self.tools: dict[str, Tool] = {}
+        offered = [function_tool(function, agent) for function in agent.tools]
+        offered += [delegation_tool(team[name]) for name in agent.delegates_to]
+        if agent.talks_to:
+            offered.append(message_tool(agent.send_message or SendMessage, [team[n] for n in agent.talks_to]))
+        for tool in offered:
+            if tool.name in self.tools or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
+                advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
+                raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
+            self.tools[tool.name] = tool
+        self.schemas = [tool.schema for tool in offered]
+        self.needs_approval = {self._callee(each, "needs_approval", "guard") for each in agent.needs_approval}
+        self.must_call = tuple(self._callee(each, "must_call", "call") for each in agent.must_call)
+        # A stateless agent has forgotten its report, and could only start again.
+        self.may_return_to = [
+            name for name in dict.fromkeys(self.must_call) if name not in team or team[name].memory
+        ]
+        self.about = {name: purpose(team.get(name) or self.tools[name]) for name in self.must_call}
+        if agent.sections and agent.output_type:
+            message = "an answer is either sections of text or an output_type. Remove one of the two."
+            raise ConfigError(message, agent=agent.name, key="sections")
+
+        owed = [
+            self.tool_for(name).name + (f" to {name}" * (name in agent.talks_to)) for name in self.must_call
+        ]
+        self.prompt = system_prompt(agent, shared_instructions, owed)
+
+    def guards(self, tool: str, agent: str | None) -> bool:
+        return tool in self.needs_approval or agent in self.needs_approval
+
+    def tool_for(self, name: str) -> Tool:
+        """The tool of this name, or the one that reaches this agent."""
+        return next(tool for tool in self.tools.values() if name in (tool.name, tool.agent, *tool.recipients))
+
+    def _callee(self, target: Any, key: str, verb: str) -> str:
+        name = name_of(target)
+        callable_here = [*self.agent.delegates_to, *self.agent.talks_to, *self.tools]
+        if found := match(name, callable_here):
+            return found
+        message = (
+            f"{self.agent.name} has no tool or agent {name!r} to {verb}. {did_you_mean(name, callable_here)}"
+        )
+        raise ConfigError(message, agent=self.agent.name, key=key)
+
+
+def purpose(callee: Agent | Tool) -> str:
+    """What an agent or a tool is for, where its tool is not on offer to say so."""
+    if isinstance(callee, Tool):
+        return callee.schema["function"].get("description", "")
+    return callee.description + (f" Writes {', '.join(callee.sections)}." if callee.sections else "")
+
+
+def schema_of(name: str, description: str, arguments: type[BaseModel]) -> dict[str, Any]:
+    schema = convert_to_openai_tool(arguments)
+    schema["function"].update(name=name, description=description.strip())
+    return schema
+
+
+def delegation_tool(agent: Agent) -> Tool:
+    arguments = Delegate if agent.memory else Ask
+    about = agent.description.strip() or f"Gives a task to {agent.name}."
+    if agent.memory or not agent.receives:
+        about += f"\n{arguments.__doc__}"
+    schema = schema_of(agent.tool_name, about, arguments)
+    if agent.receives:
+        task = schema["function"]["parameters"]["properties"]["task"]
+        task["description"] = what_is_attached(agent)
+    return Tool(schema, arguments, agent=agent.name)
+
+
+def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:
+    listing = [
+        " ".join(f"- {agent.name}: {agent.description} {what_is_attached(agent)}".split()).rstrip(":")
+        for agent in recipients
+    ]
+    about = "\n".join([arguments.__doc__ or SendMessage.__doc__ or "", "Recipients:", *listing])
+    schema, names = schema_of("send_message", about, arguments), tuple(agent.name for agent in recipients)
+    schema["function"]["parameters"]["properties"]["recipient_agent"]["enum"] = list(names)
+    return Tool(schema, arguments, recipients=names)
+
+
+def named_parameters(function: Any) -> set[str]:
+    parameters = inspect.signature(function).parameters.values()
+    return {each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)}
+
+
+def function_tool(function: Any, owner: Agent) -> Tool:
+    try:
+        if not isinstance(function, BaseTool):
+            role: Any = {"coroutine" if inspect.iscoroutinefunction(function) else "func": function}
+            name = function.__name__ if function.__name__.isascii() else slug(function.__name__)
+            if kept := {"args", "kwargs", "callbacks", "run_manager"} & named_parameters(function):
+                raise TypeError(f"LangChain keeps the parameter name {min(kept)!r} for itself, so rename it")
+            about = inspect.getdoc(function) or name
+            function = StructuredTool.from_function(name=name, description=about, **role)
+        arguments = function.tool_call_schema
+        typed = function.args_schema and isinstance(arguments, type) and issubclass(arguments, BaseModel)
+        return Tool(convert_to_openai_tool(function), arguments if typed else None, function=function)
+    except Exception as error:
+        cause = str(error).partition("\n")[0]
+        raise ConfigError(
+            f"{getattr(function, '__name__', function)!r} cannot be a tool ({cause}). Give a LangChain tool, "
+            "or a named function whose arguments have JSON types.",
+            agent=owner.name,
+            key="tools",
+        ) from None

@@ -1,0 +1,122 @@
+"""Who is in a team, who may call whom, and whom the user may address."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from studio.agent import Agent, SendMessage, name_of
+from studio.config.prompts import OWN_TASK
+from studio.config.roles import Role
+from studio.errors import ConfigError, UsageError, did_you_mean
+from studio.text import match, storable
+
+
+class Team:
+    """Agents, and the role of each among the others. `Agency` adds the ways to run them."""
+
+    def __init__(
+        self,
+        entries: Sequence[Any] = (),
+        flows: Sequence[Any] = (),
+        agents: Sequence[Agent] = (),
+        shared_instructions: str | None = "",
+        send_message: type[SendMessage] | None = None,
+        source: str | None = None,
+    ) -> None:
+        self.agents = assemble(entries, flows, agents, send_message)
+        self.entries = [name for name, agent in self.agents.items() if agent.entry]
+        self.shared_instructions = storable(shared_instructions or "")
+        self.source = source or "defined in Python"
+        self.roles = {
+            name: Role(agent, self.agents, self.shared_instructions) for name, agent in self.agents.items()
+        }
+
+    def exact_name(self, agent: Agent | str) -> str:
+        if found := match(name := name_of(agent), self.agents):
+            return found
+        raise UsageError(f"unknown agent {name!r}. {did_you_mean(name, self.agents)}")
+
+
+def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
+    """The agents mentioned, and all that they link to, by name."""
+    by_tool: dict[str, Agent] = {}
+    queue = list(mentioned)
+    for agent in queue:
+        if isinstance(agent, str):
+            continue
+        if not isinstance(agent, Agent):
+            raise ConfigError(f"Expected an Agent or its name, and got a {type(agent).__name__}.")
+        if (known := by_tool.get(agent.tool_name.lower())) is None:
+            by_tool[agent.tool_name.lower()] = agent
+            queue += [*agent.delegates_to, *agent.talks_to]
+        elif known is not agent and known != agent:
+            message = f"two agents have the same name: {known.name!r} and {agent.name!r}. Rename one."
+            raise ConfigError(message, agent=agent.name, key="name")
+    if not by_tool:
+        raise ConfigError("An agency needs at least one Agent.")
+    return {agent.name: agent for agent in by_tool.values()}
+
+
+def assemble(
+    entries: Sequence[Any],
+    flows: Sequence[Any],
+    others: Sequence[Any],
+    send_message: type[SendMessage] | None,
+) -> dict[str, Agent]:
+    """The team, with every link an exact name, and with `entry` and `memory` settled."""
+    if not all(isinstance(flow, list | tuple) and len(flow) == 2 for flow in flows):
+        raise ConfigError("Each flow must be a pair: communication_flows=[(sender, recipient), ...].")
+    team = gather([*entries, *(agent for flow in flows for agent in flow), *others])
+
+    def names(links: Iterable[Any], owner: str | None = None, key: str | None = None) -> list[str]:
+        found = []
+        for name in map(name_of, links):
+            if not (exact := match(name, team)):
+                raise ConfigError(f"unknown agent {name!r}. {did_you_mean(name, team)}", agent=owner, key=key)
+            found.append(exact)
+        return list(dict.fromkeys(found))
+
+    delegates = {name: names(agent.delegates_to, name, "delegates_to") for name, agent in team.items()}
+    talks = {}
+    for name, agent in team.items():
+        by_flow = [recipient for sender, recipient in flows if names([sender]) == [name]]
+        talks[name] = names([*agent.talks_to, *by_flow], name, "talks_to")
+
+    addressed = names([*entries, *(name for name, agent in team.items() if agent.entry)])
+    if not addressed:
+        called = {callee for name in team for callee in delegates[name] + talks[name] if callee != name}
+        addressed = [name for name in team if name not in called]
+        if len(addressed) != 1:
+            problem = (
+                f"nobody calls {', '.join(addressed)}" if addressed else "every agent is called by another"
+            )
+            raise ConfigError(
+                f"cannot tell whom the user addresses, because {problem}. "
+                "Link them with delegates_to or talks_to, or give one `entry: true`.",
+                agent=(addressed or list(team))[0],
+            )
+
+    tools = [name_of(tool) for agent in team.values() for tool in agent.tools]
+
+    def sources(receiver: Agent) -> list[str]:
+        known, found = [OWN_TASK, *team, *tools], []
+        for name in map(name_of, receiver.receives):
+            if not (exact := match(name, known)):
+                message = f"{receiver.name} cannot receive from {name!r}. {did_you_mean(name, known)}"
+                raise ConfigError(message, agent=receiver.name, key="receives")
+            found.append(exact)
+        return found
+
+    remembers = {*addressed, *(name for recipients in talks.values() for name in recipients)}
+    return {
+        name: team[name].but(
+            delegates_to=delegates[name],
+            talks_to=talks[name],
+            receives=sources(team[name]),
+            entry=name in addressed,
+            memory=bool(
+                team[name].memory or name in remembers or delegates[name] or talks[name] or team[name].tools
+            ),
+            send_message=team[name].send_message or send_message,
+        )
+        for name in dict.fromkeys([*addressed, *team])
+    }

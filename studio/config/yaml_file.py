@@ -1,0 +1,153 @@
+"""One YAML file as keys and values, with the line that each is on, and without YAML's surprises."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from studio.config.text_file import read_text, shown
+from studio.errors import ConfigError
+from studio.text import MAX_BYTES, match
+
+TAG = "tag:yaml.org,2002:"
+PLAIN_TAGS = re.compile(TAG + "(str|int|float|bool|null|timestamp|value|seq|map|merge)")
+QUOTE = "Check the indentation, and put text with ': ' or brackets in quotes or in a block under '|'."
+SLIPS = {
+    r"( *|[ \w-]+:| *-)\t": "a tab, which YAML does not allow here. Use spaces.",
+    r"( *|[ \w-]+:| *-)\xa0": "a no-break space, as copied from a web page. Type an ordinary space.",
+    r"```": "a Markdown fence. Remove the lines that start with ```.",
+    r" *[\w-]+:\S": "put a space after the colon.",
+}
+
+
+def folded(key: str) -> str:
+    """What `SYSTEM_PROMPT`, `system-prompt` and `systemPrompt` have in common."""
+    return re.sub(r"[\s_-]", "", key).casefold()
+
+
+class YamlFile:
+    """A mapping whose keys are spelt as in `known`. Values stay text, so `name: no` is not False."""
+
+    def __init__(self, path: Path, known: Iterable[str]) -> None:
+        self.path = path
+        self._spelling = {folded(key): key for key in known}
+        self._room = 2 * MAX_BYTES
+        self._nodes: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        try:
+            root = self._parse(read_text(path))
+            self._check(root, depth=0)
+        except RecursionError:
+            raise self._error(1, "this is nested too deeply, or an alias holds itself. Flatten it.") from None
+        if not isinstance(root, yaml.MappingNode):
+            raise self._error(
+                line_of(root), "write one agent as 'key: value' lines, such as 'system_prompt: ...'."
+            )
+        for key, value in self._pairs(root):
+            self._nodes[self._spelling.get(folded(key.value), str(key.value))] = key, value
+
+    def values(self, typed: str) -> dict[str, Any]:
+        """Every key that has a value. No schema reads what is under `typed`, so YAML's types apply there."""
+        return {
+            key: self._build(node, typed=key == typed)
+            for key, (_, node) in self._nodes.items()
+            if not is_empty(node) or folded(key) not in self._spelling
+        }
+
+    def place(self, key: str | None, message: str = "") -> str:
+        """`file:line` of a key, or of the item in its list that `message` quotes first."""
+        if key is None or key not in self._nodes:
+            return f"{shown(self.path)}:1"
+        node, value = self._nodes[key]
+        if isinstance(value, yaml.SequenceNode) and (quoted := re.search(r"'(.+?)'", message)):
+            node = next((item for item in value.value if match(str(item.value), [quoted[1]])), node)
+        return f"{shown(self.path)}:{line_of(node)}"
+
+    def _error(self, line: int, message: str) -> ConfigError:
+        return ConfigError(f"{shown(self.path)}:{line}: {message}")
+
+    def _parse(self, text: str) -> yaml.Node:
+        """PyYAML's own reports quote the file, which may hold a key, so only the cause is passed on."""
+        try:
+            documents = [node for node in yaml.compose_all(text, yaml.SafeLoader) if not is_empty(node)]
+        except yaml.reader.ReaderError as error:
+            line = text.count("\n", 0, error.position) + 1
+            raise self._error(line, f"remove the control character U+{error.character:04X}.") from None
+        except yaml.MarkedYAMLError as error:
+            raise self._error(*diagnose(error, text.split("\n"))) from None
+        if not documents:
+            raise self._error(1, "the file is empty. Write a system_prompt in it, or delete it.")
+        if len(documents) > 1:
+            raise self._error(line_of(documents[1]), "a second document. Give each agent a file of its own.")
+        return documents[0]
+
+    def _check(self, node: yaml.Node, depth: int) -> None:
+        """Walk the tree as aliases would expand it, and stop once that is larger than any file may be."""
+        self._room -= 20 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
+        if self._room < 0:
+            raise self._error(line_of(node), "with its aliases expanded, this is too large. Use fewer.")
+        if not PLAIN_TAGS.fullmatch(node.tag):
+            raise self._error(line_of(node), "YAML takes a leading '!' for a tag. Put the text in quotes.")
+        if isinstance(node, yaml.SequenceNode):
+            for item in node.value:
+                self._check(item, depth + 1)
+        elif isinstance(node, yaml.MappingNode):
+            seen: dict[str, int] = {}
+            for key, value in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    raise self._error(
+                        line_of(key), "YAML takes braces for a mapping. Put the text in quotes."
+                    )
+                same = folded(key.value) if depth < 2 else key.value
+                if same in seen:
+                    message = f"duplicate key {key.value!r}: it is also on line {seen[same]}. Keep one."
+                    raise self._error(line_of(key), message)
+                seen[same] = line_of(key)
+                self._check(value, depth + 1)
+
+    def _pairs(self, node: yaml.MappingNode) -> list[tuple[yaml.Node, yaml.Node]]:
+        try:
+            yaml.constructor.SafeConstructor().flatten_mapping(node)
+        except yaml.YAMLError:
+            raise self._error(line_of(node), "'<<' can only merge a mapping.") from None
+        return node.value
+
+    def _build(self, node: yaml.Node, typed: bool) -> Any:
+        if isinstance(node, yaml.SequenceNode):
+            return [self._build(item, typed) for item in node.value if not is_empty(item)]
+        if isinstance(node, yaml.MappingNode):
+            return {key.value: self._build(value, typed) for key, value in self._pairs(node)}
+        return scalar(node) if typed else node.value
+
+
+def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
+    """The line and the likely cause of a syntax error, which the parser often notices a line late."""
+    noticed = error.problem_mark.line if error.problem_mark else 0
+    began = error.context_mark.line if error.context_mark and "scanning" in str(error.context) else noticed
+    for number in (began, noticed, max(noticed - 1, 0)):
+        for pattern, cause in SLIPS.items():
+            if re.match(pattern, "".join(lines[number : number + 1])):
+                return number + 1, cause
+    return began + 1, f"this is not valid YAML ({error.problem}). {QUOTE}"
+
+
+def scalar(node: Any) -> Any:
+    """A number, a boolean or null where it plainly is one. Dates, `007` and `1:30` stay text."""
+    if node.style:
+        return node.value
+    if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,30}(_[0-9]{3})*)", node.value):
+        return int(node.value)
+    if re.fullmatch(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", node.value):
+        return float(node.value)
+    if node.tag == TAG + "bool":
+        return node.value.lower() in ("true", "yes", "on")
+    return None if is_empty(node) else node.value
+
+
+def is_empty(node: yaml.Node) -> bool:
+    return node.tag == TAG + "null" or node.value == ""
+
+
+def line_of(node: yaml.Node) -> int:
+    return node.start_mark.line + 1

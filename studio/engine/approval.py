@@ -1,0 +1,26 @@
+"""Calls that wait for a person. A decision is kept in the run's row, where a call at any depth finds it."""
+
+from typing import Any
+
+from studio import events
+from studio.engine.context import Halt, Task
+from studio.errors import Mistake
+from studio.storage.history import PlannedCall
+
+
+def require_approval(task: Task, call: PlannedCall, arguments: dict[str, Any]) -> None:
+    """Return if the call may run. Raise `Mistake` if it was rejected, and `Halt` if nobody has decided."""
+    decision = task.turn.row.decisions.get(call.id)
+    if decision and not decision.approved:
+        raise Mistake(f"A person rejected this call, so it was not run. Their reason: {decision.reason}")
+    if not decision and is_guarded(task, call):
+        # The person sees the arguments that the model gave, with the values that would be delivered.
+        shown = {key: arguments.get(key, value) for key, value in call.arguments.items()}
+        task.turn.waiting.append(task.emit(events.Paused, call.id, call.tool, shown))
+        raise Halt
+
+
+def is_guarded(task: Task, call: PlannedCall) -> bool:
+    """Whether a call needs approval now, or ever did. Taking it out of `needs_approval` approves nothing."""
+    was_waiting = any(each["call_id"] == call.id for each in task.turn.row.waiting)
+    return call.guarded or was_waiting or task.role.guards(call.tool, call.agent)

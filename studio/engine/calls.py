@@ -1,0 +1,39 @@
+"""Running the calls that a model has made."""
+
+from langchain_core.messages import ToolMessage
+
+from studio import events
+from studio.engine.approval import require_approval
+from studio.engine.arguments import check_arguments
+from studio.engine.context import Task
+from studio.engine.delegation import delegate
+from studio.engine.results import error_result
+from studio.engine.tools import run_tool
+from studio.errors import Mistake
+from studio.storage.history import Messages, PlannedCall, has_failed
+
+
+def split_into_lanes(calls: list[PlannedCall]) -> list[list[str]]:
+    """The calls' ids, in lanes. Calls to one thread share a lane, and so arrive in the order written."""
+    lanes: dict[str, list[str]] = {}
+    for call in calls:
+        lanes.setdefault(call.thread_id or call.id, []).append(call.id)
+    return list(lanes.values())
+
+
+async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMessage:
+    """A call's result. A `Mistake` does not stop the run: the model reads it as the result, and can retry."""
+    task.emit(events.ToolCall, call.id, call.tool, call.arguments)
+    try:
+        if call.error:
+            raise Mistake(call.error)
+        tool, arguments = check_arguments(task.role, call.tool, call.arguments, history)
+        require_approval(task, call, arguments)
+        if tool.function:
+            result = await run_tool(tool.function, call, arguments)
+        else:
+            result = await delegate(task, call, arguments, history)
+    except Mistake as mistake:
+        result = error_result(call, str(mistake))
+    task.emit(events.ToolResult, call.id, call.tool, result.content, has_failed(result))
+    return result

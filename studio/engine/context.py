@@ -1,0 +1,85 @@
+"""What the graph's nodes know besides the state: the `Task` in hand, and the `Turn` that it is part of.
+
+Neither is stored. After a crash, both are made again from the team and from what is in the database.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph.state import CompiledStateGraph
+
+from studio import events
+from studio.config.roles import Role
+from studio.config.settings import Limits
+from studio.engine.contracts.receives import Attachment
+from studio.errors import RunFailed
+from studio.models.requests import Model
+from studio.storage.history import Messages, note_of
+from studio.storage.runs import RunRow
+from studio.storage.saver import Saver
+
+
+class Halt(GraphBubbleUp):
+    """This task cannot go on for now, because a call waits for a person or a model has failed.
+
+    Unlike an ordinary exception, it lets parallel calls finish and be stored. Then it rises through each
+    caller to the runner, which ends the turn. On `resume`, whatever halted is tried again.
+    """
+
+
+@dataclass
+class Turn:
+    """What all agents share while they work on one message from the user."""
+
+    roles: Mapping[str, Role]  # for each agent's name: the agent, its whole system prompt and its tools
+    models: Mapping[str, Model]  # for each agent's name
+    row: RunRow  # the run's row in the database: its id, its state, and the decisions that people made
+    saver: Saver  # the checkpointer
+    graph: CompiledStateGraph[Any, Any, Any, Any]  # the loop of graph.py, with that checkpointer
+    limits: Limits
+    emit: Callable[[events.Event], None]  # passes an event to whoever called `Agency.stream`
+    streaming: bool  # whether a model's text is emitted as it is written
+    model_calls: int = 0  # counted against the budget in `limits`
+    failure: RunFailed | None = None  # once this is set, no new model call begins
+    waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision
+    busy: dict[str, str] = field(default_factory=dict)  # for each thread in use, the id of its task
+    ignoring_tool_choice: set[str] = field(default_factory=set)  # model servers, for `must_call`
+
+    def learn_about_servers(self, messages: Messages) -> None:
+        """A reply that ignored `tool_choice` names its server, which is then asked for calls another way."""
+        notes = map(note_of, messages)
+        self.ignoring_tool_choice.update(note["server"] for note in notes if "server" in note)
+
+
+@dataclass
+class Task:
+    """One thing that one agent has been asked to do."""
+
+    turn: Turn
+    role: Role
+    id: str  # that of the call which gave the task, or of the user's message
+    text: str
+    thread_id: str  # a stateless agent has no thread, and names its caller's in events
+    label: str  # what the views call the thread: `director`, or `CEO->Developer`
+    parent: "Task | None" = None  # the caller's task, or None if the user gave this one
+    stateless: bool = False
+    received: list[Attachment] = field(default_factory=list)  # reports that the agent's `receives` asks for
+    started: bool = False
+
+    @property
+    def depth(self) -> int:
+        return self.parent.depth + 1 if self.parent else 0
+
+    def emit(self, event_class: Callable[..., events.Event], *fields: Any) -> Any:
+        """Emit an event about this task, and return it. A task's first event is always `Started`."""
+        self.announce()
+        event = event_class(self.role.agent.name, self.thread_id, self.id, *fields)
+        self.turn.emit(event)
+        return event
+
+    def announce(self) -> None:
+        if not self.started:
+            self.started = True
+            self.emit(events.Started, self.text, self.parent and self.parent.id, self.stateless)

@@ -1,0 +1,75 @@
+"""Getting calls out of a model whose server ignores `tool_choice`. It can still be held to a JSON schema.
+
+While a call is due, the model is asked for that call's arguments. Such a model seldom calls anyone of its
+own accord either, so on a later task it is first asked whom it wants to go back to.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from langchain_core.messages import AIMessage
+
+from studio.config.roles import Role
+from studio.engine.contracts.must_call import Duty
+from studio.models.repair import json_in, strictly
+
+NOBODY = "nobody"
+
+
+class Question(NamedTuple):
+    words: str  # the model does not see the schema, so these say what it holds
+    schema: dict[str, Any]
+
+
+def ask_for_arguments(duty: Duty) -> Question:
+    function = duty.role.tool_for(str(duty.due)).schema["function"]
+    schema, known = function.get("parameters", {}), settled(duty, {})
+    schema = schema | {
+        "properties": {key: it for key, it in schema.get("properties", {}).items() if key not in known},
+        "required": [key for key in schema.get("required", ()) if key not in known],
+    }
+    words = f"Now call {duty.due}. {duty.role.about[str(duty.due)]}"
+    return Question(f"{words}\nReply with its arguments alone, in JSON: {json.dumps(schema)}", schema)
+
+
+def settled(duty: Duty, spawned: Mapping[str, str]) -> dict[str, Any]:
+    """The arguments that the model is not asked for. A small one would invent a thread id."""
+    tool = duty.role.tool_for(str(duty.due))
+    if duty.due in tool.recipients:
+        return {"recipient_agent": duty.due}
+    threads = [thread_id for thread_id, agent in spawned.items() if agent == tool.agent]
+    return {"thread_id": threads[-1] if threads else None} if tool.agent else {}
+
+
+def as_call(reply: AIMessage, duty: Duty, spawned: Mapping[str, str], call_id: str) -> AIMessage:
+    """The due call, if the reply holds a JSON object for its arguments. Else the reply as it is."""
+    if (given := object_in(reply)) is None:
+        return reply
+    known = settled(duty, spawned)
+    arguments = {key: it for key, it in (given | known).items() if key not in known or it}
+    call = {
+        "name": duty.role.tool_for(str(duty.due)).name,
+        "args": arguments,
+        "id": call_id,
+        "type": "tool_call",
+    }
+    return reply.model_copy(update={"content": "", "tool_calls": [call]})
+
+
+def ask_whom(role: Role, names: list[str]) -> Question:
+    listing = [f"- {name}: {role.about[name]}" for name in names] + [f"- {NOBODY}: no work is left to do."]
+    words = "\n".join(["Who has work to do on this?", *listing, 'Reply in JSON: {"call": NAME}'])
+    choices = {"call": {"type": "string", "enum": [*names, NOBODY]}}
+    return Question(words, {"type": "object", "properties": choices, "required": ["call"]})
+
+
+def choice_in(reply: AIMessage) -> str | None:
+    """Whom the model chose, or None if it has answered its task instead."""
+    given = object_in(reply)
+    return None if given is None else str(given.get("call") or NOBODY)
+
+
+def object_in(reply: AIMessage) -> dict[str, Any] | None:
+    found = strictly(json_in(str(reply.text)))
+    return found if isinstance(found, dict) else None

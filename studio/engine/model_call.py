@@ -1,0 +1,88 @@
+"""One request to an agent's model: what its contracts add to it, and sending it within the turn's budget."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from studio import events
+from studio.engine.context import Halt, Task
+from studio.engine.contracts import by_schema, must_call, sections
+from studio.engine.trimming import count_trimmed
+from studio.errors import RunFailed
+from studio.storage.history import Messages, find_last, is_sound, kind_of
+from studio.usage import ModelCall
+
+
+@dataclass
+class Form:
+    """What a reply must be like. For an agent with no contract, it is anything."""
+
+    last_words: str = ""  # added to this request alone, and not stored
+    schema: dict[str, Any] | None = None
+    tool_choice: str | None = None
+    held_back: bool = True  # text that may yet be refused is not streamed
+
+
+def form_for(task: Task, history: Messages, duty: must_call.Duty) -> Form:
+    turn, agent = task.turn, task.role.agent
+    ignores_tool_choice = turn.models[agent.name].server in turn.ignoring_tool_choice
+    if duty.due and (ignores_tool_choice or duty.misses >= must_call.TRIES - 1):
+        return Form(*by_schema.ask_for_arguments(duty))
+    if duty.due:
+        return Form(tool_choice=duty.tool_choice())
+    if duty.lifted:
+        return Form()
+    if duty.optional and ignores_tool_choice:
+        return Form(*by_schema.ask_whom(task.role, duty.optional))
+    if agent.sections:
+        held = sections.on_thread(history, agent.sections, turn.roles)
+        correction = str(history[-1].text) if kind_of(history[-1]) == "correction" else ""
+        return Form(sections.reminder(agent.sections, held, correction))
+    return Form(held_back=agent.check_output is not None)
+
+
+async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessage, dict[str, Any]]:
+    """The model's raw reply, and the fields of its `ModelCall`."""
+    turn, agent, model = task.turn, task.role.agent, task.turn.models[task.role.agent.name]
+    skip, start = count_trimmed(history, agent.max_history, find_last(history, "task")), time.time()
+    # A draft with no fault was set aside for a call that was due, and a model would only build on it.
+    request = [each for each in history[skip:] if not is_sound(each, "draft")]
+    if form.last_words:  # not a message of their own, which some providers refuse after a tool's result
+        request[-1] = request[-1].model_copy(update={"content": f"{request[-1].text}\n\n{form.last_words}"})
+
+    def emit(event: Any, *fields: Any) -> None:
+        if not (form.held_back and event is events.Tokens):
+            task.emit(event, *fields)
+
+    try:
+        if turn.failure:
+            raise Halt  # another branch has failed: calls in flight may finish, but none begins
+        if turn.model_calls >= turn.limits.max_calls:
+            raise RunFailed(
+                f"The run stopped at its budget of {turn.limits.max_calls} model calls. "
+                "Each resume allows that many more. To change the budget, set STUDIO_MAX_CALLS."
+            )
+        turn.model_calls += 1
+        raw = await model.ask(
+            request, task.thread_id, emit, turn.streaming, tool_choice=form.tool_choice, schema=form.schema
+        )
+    except RunFailed as failure:
+        turn.failure = turn.failure or failure
+        raise Halt from None
+
+    tokens: Mapping = raw.usage_metadata or {}
+    made = {
+        "agent": agent.name,
+        "model": raw.response_metadata["model_name"],
+        "start": start,
+        "end": time.time(),
+        "input_tokens": tokens.get("input_tokens", 0),
+        "cached_tokens": tokens.get("input_token_details", {}).get("cache_read", 0),
+        "output_tokens": tokens.get("output_tokens", 0),
+        "trimmed": skip,
+    }
+    task.emit(events.Usage, ModelCall(**made, system_prompt=task.role.prompt))
+    return raw, made

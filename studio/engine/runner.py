@@ -1,0 +1,126 @@
+"""One turn, from taking the run's lock to storing how the turn ended."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from studio import events
+from studio.config import settings
+from studio.config.team import Team
+from studio.engine.answers import parse_answer
+from studio.engine.context import Halt, Task, Turn
+from studio.engine.graph import GRAPH
+from studio.engine.planning import pair_thread
+from studio.engine.request import Request
+from studio.engine.threads import run_on_thread
+from studio.errors import RunFailed, StudioError, UsageError
+from studio.models.requests import model_for
+from studio.storage.connections import connected, sole_writer
+from studio.storage.history import Messages, find_last, note_of
+from studio.storage.reports import delivered
+from studio.storage.runs import RunRow
+from studio.storage.saver import Saver
+
+
+class NotYet(StudioError):
+    """A queued message met a run that waits for a decision, and has to wait too."""
+
+
+@dataclass
+class Outcome:
+    """How a turn ended, unless it failed: with an answer, or with calls that wait."""
+
+    row: RunRow
+    text: str = ""
+    final_output: Any = None
+    waiting: list[events.Paused] = field(default_factory=list)
+    at: float = field(default_factory=time.time)
+
+
+async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], None]) -> Outcome:
+    """Carry out a request, as the only writer of its run. Settings are read here, and hold for the turn."""
+    settings.refresh()
+    limits = settings.Limits.read()
+    models = {name: model_for(role, limits.timeout) for name, role in team.roles.items()}
+    begun: str | None = None
+    try:
+        async with connected() as line:
+            row = await request.row_for(team, line)
+            if request.decision and request.call is None:
+                # Settled before waiting for the lock, so that it is the call which the person saw.
+                request.call = request.call_in(row)
+            waiting = events.Waiting(row.entry, row.thread_id, request.message_id)
+            async with sole_writer(line, row.thread_id, lambda: emit(waiting)):
+                if request.thread_id is not None:
+                    row = await request.row_for(team, line)  # another writer may have been first
+                begun, row.team, saver = row.thread_id, team.source, Saver(line, row)
+                if request.thread_id is None:
+                    saver.expect_new_thread(row.thread_id)
+                graph = GRAPH.copy({"checkpointer": saver})
+                turn = Turn(team.roles, models, row, saver, graph, limits, emit, request.tokens)
+                if (task := await begin_turn(team, turn, request)) is None:
+                    return Outcome(row)
+                try:
+                    history = await run_on_thread(task)
+                except Halt:
+                    history = []
+                return await end_turn(task, history)
+    except StudioError as error:
+        error.thread_id = begun if error.exit_code == 1 else None
+        raise
+
+
+async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
+    """Mark the run as running, and return the entry's task. None if the queue has delivered it before."""
+    row, saver = turn.row, turn.saver
+    is_new = request.message is not None and request.message_id != row.turn
+    entry = request.entry_in(team, default=next(iter(row.entries))) if is_new else row.entry
+    thread_id = row.entries.get(entry) or pair_thread(row.thread_id, None, entry)
+    text = request.message or ""
+
+    if not is_new:
+        if not row.turn:
+            raise UsageError(f"Run {row.thread_id} is queued and has not begun. Start `studio worker`.")
+        history = await saver.load_history(thread_id)
+        text = str(history[find_last(history, "task")].content)
+    elif request.queued and any(
+        each.id == request.message_id for each in await saver.load_history(thread_id)
+    ):
+        return None
+    elif request.queued and row.waiting:
+        raise NotYet(f"Run {row.thread_id} waits for a decision.")
+    else:
+        row.entries[entry], row.entry, row.turn, row.waiting = thread_id, entry, request.message_id, []
+        saver.add_agent(entry)
+    if request.decision:
+        call = request.call_in(row)
+        row.decisions[call] = request.decision
+        row.waiting = [each for each in row.waiting if each["call_id"] != call]
+
+    row.state, row.error = "running", None
+    if is_new:
+        saver.add_run_row()  # a new message and its row are stored together, or not at all
+    else:
+        await saver.store_run_row()
+    in_pairs = any(agent.talks_to for agent in team.agents.values()) or thread_id != row.thread_id
+    return Task(turn, team.roles[entry], row.turn, text, thread_id, f"user->{entry}" if in_pairs else entry)
+
+
+async def end_turn(task: Task, history: Messages) -> Outcome:
+    """Store how the turn ended. `history` is the entry's, and is empty if the turn halted."""
+    turn, row, agent = task.turn, task.turn.row, task.role.agent
+    if history and (fault := note_of(history[-1]).get("fault")):
+        turn.failure = RunFailed(
+            f"{agent.name} gave no usable answer, so resume it or reword the message: {fault}"
+        )
+    row.state = "failed" if turn.failure else "done" if history else "paused"
+    row.waiting = [vars(each) for each in turn.waiting]
+    row.error = str(turn.failure) if turn.failure else None
+    await turn.saver.store_run_row()
+    if turn.failure:
+        raise turn.failure
+    if not history:
+        return Outcome(row, waiting=turn.waiting)
+    text = delivered(history)
+    return Outcome(row, text, parse_answer(agent, text))

@@ -1,0 +1,99 @@
+"""One model call, and what its reply is: calls to run, a draft that will not do, or the answer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from studio import events
+from studio.engine import answers
+from studio.engine.context import Task
+from studio.engine.contracts import by_schema
+from studio.engine.contracts.must_call import Duty
+from studio.engine.model_call import ask_model, form_for
+from studio.engine.planning import new_call_id, plan_call
+from studio.errors import Mistake, RunFailed, notify
+from studio.models.repair import repair
+from studio.storage.history import Messages, is_sound, kind_of, new_note, note_of
+from studio.storage.reports import delivered
+from studio.text import match
+
+
+async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str]) -> list[BaseMessage]:
+    """Ask the model. Returns its reply, followed by a correction if the reply is a faulty answer."""
+    turn, role, agent = task.turn, task.role, task.role.agent
+    server = turn.models[agent.name].server
+    task.announce()
+    duty = Duty.of(role, history, may_delegate=task.depth < turn.limits.max_depth)
+    form = form_for(task, history, duty)
+    raw, made = await ask_model(task, history, form)
+
+    reply, ending, broken = repair(raw, history, may_call=not task.stateless, tools=role.tools)
+    if form.schema and duty.due and not reply.tool_calls and ending == "stop":
+        reply = by_schema.as_call(reply, duty, spawned, f"due_{len(history)}")
+    fields: dict[str, Any]
+    if reply.tool_calls:
+        plans = plan_calls(task, reply, broken, duty, history, spawned)
+        kind, fields = (
+            "calls",
+            {"plan": plans, "by_schema": bool(form.schema), "server": form.schema and server},
+        )
+    elif duty.due and ending != "refusal":
+        kind, fields = "draft", {"set_aside": duty.due, "server": server}
+    elif form.schema and (chosen := by_schema.choice_in(reply)):
+        kind, fields = "draft", {"chose": match(chosen, duty.optional) or by_schema.NOBODY}
+    else:
+        kind, fields = await answers.judge(task, history, str(reply.text), ending, excused=duty.lifted)
+
+    reply.id = str(len(history))  # providers repeat their ids, and a position is never repeated
+    reply.response_metadata |= new_note(
+        kind,
+        **fields,
+        model_calls=[{**made, "system_prompt": turn.saver.add_prompt(role.prompt)}],
+        references=agent.references and ("json" if agent.output_type else "text"),
+    )
+    turn.learn_about_servers([reply])
+    if why := duty.hopeless(reply):  # the next step stops the run, once this reply is stored
+        turn.failure = turn.failure or RunFailed(f"{agent.name} (thread {task.thread_id}) {why}")
+    if kind == "draft" and "fault" in fields:
+        return [reply, answers.correction(note_of(reply)["fault"], len(history) + 1)]
+    if is_sound(reply, "answer"):
+        if form.held_back and turn.streaming:
+            task.emit(events.Tokens, delivered([*history, reply]))
+        mention_if_alone(task, history)
+    return [reply]
+
+
+def plan_calls(
+    task: Task, reply: AIMessage, broken: dict[int, str], duty: Duty, history: Messages, spawned: Mapping
+) -> list[dict[str, Any]]:
+    """A plan for each call. One that is `broken`, wrong or out of turn gets an error as its plan."""
+    plans = []
+    for position, call in enumerate(reply.tool_calls):
+        call["name"] = match(call["name"], task.role.tools) or call["name"]  # in any letter case
+        call_id = new_call_id(task.thread_id, history, position)
+        try:
+            if position in broken:
+                raise Mistake(broken[position])
+            plan = plan_call(task, call, call_id, history, spawned)
+            if objection := duty.objection(call["name"], plan["agent"]):
+                raise Mistake(objection)
+            if plan["agent"]:
+                task.turn.saver.add_agent(plan["agent"])
+        except Mistake as mistake:
+            plan = {"error": str(mistake)}
+        plans.append({"id": call_id} | {key: value for key, value in plan.items() if value})
+    return plans
+
+
+def mention_if_alone(task: Task, history: Messages) -> None:
+    """A team whose entry does all the work looks like a success, and is seldom what its builder meant."""
+    agent = task.role.agent
+    colleagues = [*agent.delegates_to, *agent.talks_to]
+    if task.parent or agent.must_call or not colleagues:
+        return
+    if not any(kind_of(message) in ("calls", "answer") for message in history):
+        notify(
+            f"{agent.name} answered without calling anyone. If it should always call its team first, "
+            f"give it `must_call: [{', '.join(colleagues)}]`."
+        )

@@ -1,0 +1,92 @@
+"""Running the graph on an agent's thread, in a way that is safe to repeat after a crash."""
+
+from typing import Any
+
+from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import var_child_runnable_config
+
+from studio import events
+from studio.engine.answers import correction
+from studio.engine.context import Task
+from studio.engine.contracts import receives
+from studio.engine.results import close_open_calls
+from studio.errors import Mistake
+from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note, note_of, through_answer
+from studio.storage.reports import delivered
+
+NO_STEP_LIMIT = 10**9  # what ends a runaway loop is the turn's budget of model calls
+
+
+async def run_on_thread(task: Task) -> Messages:
+    """Have an agent do a task, and return its thread's history up to the answer.
+
+    After a crash, the caller's `act` runs again and gives the same task, with the same id. The stored
+    history shows how far that task had got, so no stored work is done twice.
+    """
+    history = await task.turn.saver.load_history(task.thread_id)
+    task.turn.learn_about_servers(history)
+    answered = through_answer(history, task.id)
+    if answered and (task.parent or not has_failed(answered[-1])):
+        emit_report(task, answered)
+        return answered
+
+    unfinished = unfinished_task(history, task.turn.row.turn)
+    if task.turn.busy.get(task.thread_id, unfinished) not in (None, task.id):
+        # If agents message each other in a circle, waiting for the thread here would be a deadlock.
+        raise Mistake(f"{task.label} is busy with an earlier message, which may be waiting for your answer.")
+    task.turn.busy[task.thread_id] = task.id
+
+    if answered:  # the user's own message got a faulty answer, and the user has resumed for another try
+        update = state_update([correction(note_of(answered[-1])["fault"], len(history))])
+    elif unfinished == task.id:
+        update = None  # given no input, LangGraph goes on from the last checkpoint
+    else:
+        update = state_update([*await close_open_calls(task, history), task_message(task, history)])
+    history = await invoke_graph(task, update)
+
+    del task.turn.busy[task.thread_id]  # a task that halts does not get here, and so keeps its thread
+    emit_report(task, history)
+    return history
+
+
+def unfinished_task(history: Messages, turn_id: str) -> str | None:
+    """The id of the thread's last task, if it has no answer yet and was given in this turn."""
+    if not history or kind_of(history[-1]) == "answer":
+        return None
+    message = history[find_last(history, "task")]
+    return message.id if note_of(message)["turn"] == turn_id else None
+
+
+async def invoke_graph(task: Task, update: dict[str, Any] | None) -> Messages:
+    config: RunnableConfig = {"configurable": {"thread_id": task.thread_id}, "recursion_limit": NO_STEP_LIMIT}
+    # This may be running inside the caller's `act`, whose config LangChain would pass down unasked.
+    callers_config = var_child_runnable_config.set(None)
+    try:
+        # With "sync", each step is in Postgres before the next one begins.
+        state = await task.turn.graph.ainvoke(update, config, context=task, durability="sync")
+    finally:
+        var_child_runnable_config.reset(callers_config)
+    return state["messages"]
+
+
+def task_message(task: Task, history: Messages) -> BaseMessage:
+    """The message that gives the task. Below its text go the reports that the agent `receives`."""
+    agent = task.role.agent
+    attached = receives.text_to_attach(task.text, task.received, history, agent.max_history)
+    note = new_note(
+        "task", agent=agent.name, label=task.label, turn=task.turn.row.turn, attached=len(attached)
+    )
+    return HumanMessage(task.text + attached, id=task.id, response_metadata=note)
+
+
+def state_update(messages: Messages) -> dict[str, Any]:
+    """Add these messages to the state, and to `spawned` the thread id of each report among them."""
+    notes = [note_of(message) for message in messages if message.name != "send_message"]
+    spawned = {note["thread_id"]: note["agent"] for note in notes if "thread_id" in note}
+    return {"messages": messages, "spawned": spawned} if spawned else {"messages": messages}
+
+
+def emit_report(task: Task, history: Messages) -> None:
+    fault = note_of(history[-1]).get("fault")
+    task.emit(events.Report, fault or delivered(history), bool(fault))

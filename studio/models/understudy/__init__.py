@@ -1,0 +1,1 @@
+"""The keyless stand-in for a model. Start with rules.py."""

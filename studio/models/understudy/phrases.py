@@ -1,0 +1,62 @@
+"""Reading `understudy.toml`, the file of phrases beside a team."""
+
+import re
+import tomllib
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from studio.errors import ConfigError
+from studio.models.understudy.outline import key, opening
+
+
+def pattern(text: Any) -> str:
+    try:
+        return re.compile(text).pattern
+    except (re.error, TypeError) as error:
+        raise ValueError(f"{text!r} is not a regular expression: {error}") from None
+
+
+Block = Annotated[
+    dict[str, str | Annotated[list[str], Field(min_length=1)]],
+    AfterValidator(lambda block: block | {"when": pattern(block.get("when", ""))}),
+]
+
+
+class Phrases(BaseModel):
+    """A phrase file, as docs/understudy.md describes it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    idea: list[Annotated[str, AfterValidator(pattern)]] = []
+    usual: list[str] = []
+    phrases: list[Block] = []
+    notes: list[Block] = []
+
+    @property
+    def headings(self) -> dict[str, str]:
+        return {key(name): f"## {name}" for block in self.phrases for name in block if name[:1].isupper()}
+
+    def idea_in(self, text: str) -> str | None:
+        found = (re.search(idea, text[:5000], re.I) for idea in self.idea)
+        return next((opening(match[match.lastindex or 0]) for match in found if match), None)
+
+
+@lru_cache(32)
+def parse(data: bytes, path: Path) -> Phrases:
+    try:
+        return Phrases(**tomllib.loads(data.decode("utf-8-sig")))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        cause = f"{'.'.join(map(str, problem['loc'][:3]))}: {problem['msg']}"
+    except ValueError as error:
+        cause = str(error)
+    raise ConfigError(f"{path}: {cause}. Correct the file, or delete it to get plain wording.")
+
+
+def load_phrases(folder: Path | None) -> Phrases:
+    """Read on every call, so that an edit shows at once."""
+    path = folder / "understudy.toml" if folder else None
+    return parse(path.read_bytes(), path) if path and path.is_file() else Phrases()

@@ -1,0 +1,324 @@
+"""The understudy: a stand-in for a model that follows five rules, and knows only what the request holds.
+
+1. Call the tools on offer in order, handing on what has come back. Fill any schema by type.
+2. Answer under the headings that the system prompt asks for, building on the words of the task.
+3. Where the prompt has a quality bar, send a first report back once, on the same thread.
+4. Pass a user's feedback to the matching threads.
+5. Take phrases from a data file beside the team, where there is one.
+"""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from studio.config import settings
+from studio.models.transport import Transport
+from studio.models.understudy.filling import Filler
+from studio.models.understudy.outline import (
+    Section,
+    asked_headings,
+    facts,
+    key,
+    opening,
+    sections,
+    sentences,
+    stems,
+)
+from studio.models.understudy.phrases import Phrases, load_phrases
+from studio.models.understudy.writer import Writer, recall
+from studio.models.wire import Json, Reply, SentCall, text_of
+from studio.text import slug
+
+THREAD = re.compile(r"Thread id: (\S+)\nContent: ?(.*)", re.S)
+INTERRUPTED = re.compile(r"Error: .*\nThread id: (\S+)$")
+SCHEMA = re.compile(r"Give your final answer as one JSON object[^\n]*\n(\{.*\})\s*$")
+QUALITY_BAR = re.compile(r"quality bar\b(?:[^\n:]*:|[^\n]*\n|\W)[\s*-]*(?:\d[.)] )?(\S[^\n]*)", re.I)
+STOPS = re.compile(r"(fails|error|rejected)[^.]{0,80}\bstop\b", re.I)
+TOGETHER = re.compile(r"in parallel|at the same time", re.I)
+REVISE = re.compile(r"(?:please |now )*(?:revise|rewrite|shorten|change|make) (it|your|the \w+)\b", re.I)
+QUESTION = re.compile(r"(?:^|[.,] )(what|who|which|where|when|why|how|do you|did)\b(?! if).*\?$", re.I)
+TASK_FIELDS = ("task", "message", "request", "brief", "input", "text", "content")
+NOT_DONE = "## Not done"
+# What the engine writes into a request for an agent with contracts.
+SECTIONS = re.compile(r"^The sections of your report are: (.*?)\. Start each", re.M)
+ENGINES_OWN = re.compile(r"\{\{report:|^The sections of your report are|^Before your first answer, call")
+REMINDER = re.compile(r"\n\nYour report (already has|keeps each section) .*\Z")
+ATTACHED = re.compile(r"\n\nAttached is the [^\n]*:\n")
+
+
+class Understudy(Transport):
+    """`folder` may hold an `understudy.toml`. With `send_back=False` it accepts every first report."""
+
+    def __init__(self, folder: Path | None = None, *, send_back: bool = True) -> None:
+        self.folder, self.send_back = folder, send_back
+
+    def delay(self) -> float:
+        return settings.number("STUDIO_UNDERSTUDY_DELAY", 0.15)
+
+    def reply(self, request: Json) -> Reply:
+        reading = Reading(request, load_phrases(self.folder))
+        calls = next_calls(reading, self.send_back)
+        return Reply("" if calls else answer(reading), calls, model="understudy")
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came back from a tool or a recipient, after user message number `turn`."""
+
+    source: str
+    turn: int
+    body: str
+    thread_id: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return re.match(r"Error\b", self.body) is not None
+
+
+class Reading:
+    """One request, read as a conversation: a brief, perhaps a note on it, and what has come back."""
+
+    def __init__(self, request: Json, phrases: Phrases) -> None:
+        self.request, self.phrases, self.prompt, self.unattached = request, phrases, "", ""
+        self.tools = [tool["function"] for tool in request.get("tools") or () if "function" in tool]
+        self.said: list[str] = []
+        self.results: list[Result] = []
+        self.answers: list[Result] = []
+        self.held: dict[str, Section] = {}  # what the engine would put in for a section that is left out
+        self.read(request["messages"])
+        self.message, self.ask = self.said[-1], opening(self.said[-1])
+        # A later message is a note on the brief, unless it brings an idea of its own.
+        later = range(len(self.said) - 1, 0, -1)
+        start = next((n for n in later if phrases.idea_in(opening(self.said[n]))), 0)
+        self.brief, self.is_note = self.said[start], start < len(self.said) - 1
+        self.draft = next((a.body for a in self.answers[::-1] if a.turn > start and sections(a.body)), "")
+        self.reports = {r.source: r for r in self.results if r.turn > start and not r.failed}
+        self.now = [result for result in self.results if result.turn == len(self.said)]
+        self.new = {result.source: result for result in self.now if not result.failed}
+        # The engine's paragraphs are left out, so that turning one on does not change the words.
+        paragraphs = SCHEMA.sub("", self.prompt).split("\n\n")
+        self.contract = "\n\n".join(text for text in paragraphs if not ENGINES_OWN.search(text)).strip()
+        self.headings = self.required | {key(heading): heading for heading in asked_headings(self.contract)}
+        earlier = self.said[start:-1] or [self.brief]
+        texts = [*earlier, self.draft, self.message, *(report.body for report in self.reports.values())]
+        self.writer = Writer(phrases, texts, voice=f"{self.contract}{request.get('temperature') or 0:.2f}")
+
+    @property
+    def required(self) -> dict[str, str]:
+        """The headings of the agent's `sections`."""
+        listed = SECTIONS.search(self.prompt)
+        return {key(name): f"## {name}" for name in listed[1].split(", ")} if listed else {}
+
+    def read(self, messages: list[Json]) -> None:
+        sources: dict[str, str] = {}
+        latest: dict[str, str] = {}
+        for message in messages:
+            text = REMINDER.sub("", text_of(message))
+            if message["role"] in ("system", "developer"):
+                self.prompt += text + "\n"
+            elif message["role"] == "user":
+                self.said.append(ATTACHED.sub("\n\n", text))
+                self.unattached = ATTACHED.split(text)[0]
+            elif message["role"] == "tool":
+                found = THREAD.match(text) or INTERRUPTED.match(text)
+                body = found[2] if found and found.re is THREAD else text
+                source = sources.get(message["tool_call_id"], "tool")
+                self.results.append(Result(source, len(self.said), body, found[1] if found else None))
+                if not self.results[-1].failed:
+                    latest[slug(source)] = body
+                    self.hold(body)
+            elif not message.get("tool_calls"):
+                in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: latest.get(slug(name[1]), ""), text)
+                self.hold(in_full)
+                in_full = written((self.held | sections(in_full)).values()) if self.held else in_full
+                self.answers.append(Result("", len(self.said), in_full))
+            for call in message.get("tool_calls") or ():
+                recipient = facts(call["function"]["arguments"] or "").get("recipient_agent")
+                sources[call["id"]] = source_of(call["function"]["name"], recipient)
+        self.said = self.said or [self.prompt]
+
+    def hold(self, text: str) -> None:
+        self.held |= {name: part for name, part in sections(text).items() if name in self.required}
+
+    @property
+    def stopped(self) -> bool:
+        """Has a call failed, under a prompt that says to stop then?"""
+        failed = any(result.failed or NOT_DONE in result.body for result in self.now)
+        return failed and STOPS.search(self.contract) is not None
+
+    @property
+    def lacks_draft(self) -> bool:
+        """Is this a request to revise something that the conversation does not hold?"""
+        if self.said[1:] or self.answers or sections(self.message) or not (wanted := REVISE.match(self.ask)):
+            return False
+        named = key(wanted[1]).removeprefix("the_")
+        return named in {"it", "your", "draft", *self.headings, *self.phrases.headings}
+
+
+def source_of(tool: str, recipient: object = None) -> str:
+    return str(recipient or re.sub(r"^call_(.+)_agent$", r"\1", tool))
+
+
+def fields(tool: Json) -> Json:
+    return tool.get("parameters", {}).get("properties", {})
+
+
+def next_calls(reading: Reading, send_back: bool) -> list[SentCall]:
+    """Rule 1. With no calls left to make, it is time to answer."""
+    choice = reading.request.get("tool_choice") or "auto"
+    offers = {
+        source_of(tool["name"], recipient): tool
+        for tool in reading.tools
+        if choice != "none" and (isinstance(choice, str) or choice["function"]["name"] == tool["name"])
+        for recipient in recipients(tool)
+    }
+    if owed := re.search(r"(?m)^Before your first answer, call (.*)", reading.prompt):
+        offers = dict(sorted(offers.items(), key=lambda offer: f"{owed[1]} {offer[0]}".index(offer[0])))
+    if send_back and (note := criticism(reading)) and (source := reading.now[-1].source) in offers:
+        return [call(reading, source, offers[source], note)]
+    due = still_due(reading, offers) or ([] if choice == "auto" else list(offers)[-1:])
+    together = TOGETHER.search(reading.contract) and reading.request.get("parallel_tool_calls", True)
+    due = due if together else due[:1]
+    return [call(reading, source, offers[source], task(reading, source, offers[source])) for source in due]
+
+
+def recipients(tool: Json) -> list[str | None]:
+    field = fields(tool).get("recipient_agent", {})
+    return field.get("enum") or [field.get("const")]
+
+
+def criticism(reading: Reading) -> str | None:
+    """Rule 3: the note for the first report that came with a thread, if it has only just come."""
+    threaded = [result for result in reading.results if result.thread_id and not result.failed]
+    just_came = threaded and reading.now[-1:] == threaded
+    if just_came and not reading.stopped and (bar := QUALITY_BAR.search(reading.contract)):
+        return f"Revise your report. {sentences(bar[1])[0]}"
+    return None
+
+
+def still_due(reading: Reading, offers: dict[str, Json]) -> list[str]:
+    """Each tool gets one try for each user message, so an error is never retried and every turn ends."""
+    if reading.lacks_draft or reading.stopped:
+        return []
+    skip = {result.source for result in reading.now}
+    if (
+        sum(opening(text) == reading.ask for text in reading.said) > 2
+    ):  # the message is going round in circles
+        skip |= {source for source, tool in offers.items() if "recipient_agent" in fields(tool)}
+    if reading.is_note:
+        # Rule 4: the work stands up to the first thread whose name or headings the note mentions.
+        threads = [source for source, report in reading.reports.items() if report.thread_id]
+        about = [stems(" ".join([source, *sections(reading.reports[source].body)])) for source in threads]
+        skip |= set(threads[: next((n for n, words in enumerate(about) if words & stems(reading.ask)), 0)])
+        if not reading.new:  # a stateless agent would only say the same again
+            skip |= {s for s in reading.reports if s not in threads and "task" in fields(offers.get(s, {}))}
+    return [source for source in offers if source not in skip]
+
+
+def task(reading: Reading, source: str, tool: Json) -> str:
+    """The user's words and the reports so far, less what the recipient has had or will find attached."""
+    listed = re.findall(rf"(?m)^- {re.escape(source)}:.*", tool.get("description", ""))  # as a recipient
+    about = "".join(listed) or fields(tool).get("task", {}).get("description", "")
+    attached = about.partition("Attached for you")[2]
+    is_new = reading.is_note and source not in reading.reports
+    reports = [
+        r.body
+        for r in (reading.reports if is_new else reading.new).values()
+        if f"from {r.source}" not in attached
+    ]
+    return "\n\n".join(
+        [*[reading.brief] * is_new, reading.unattached if attached else reading.message, *reports]
+    )
+
+
+def call(reading: Reading, source: str, tool: Json, text: str) -> SentCall:
+    schema = {"type": "object"} | tool.get("parameters", {})
+    arguments = Filler(schema, reading.writer, reading.ask, optional=False).fill(schema)
+    if any(recipients(tool)):
+        arguments["recipient_agent"] = source
+    strings = [name for name, field in fields(tool).items() if field.get("type") == "string"]
+    if field := next((name for name in TASK_FIELDS if name in strings), None):
+        arguments[field] = text if source == tool["name"] else with_references(reading, text)
+    ids = [result.thread_id for result in reading.results if result.source == source and result.thread_id]
+    if "thread_id" in (fields(tool) if ids else arguments):
+        arguments["thread_id"] = ids[-1] if ids else "" if "thread_id" in strings else None
+    return SentCall(tool["name"], arguments)
+
+
+def with_references(reading: Reading, text: str) -> str:
+    """Where the prompt explains references, point to a text in place of retyping it."""
+    if "{{report:" not in reading.prompt:
+        return text
+    listed = re.search(r"NAME is one of: (.*)\.", reading.prompt)
+    names = {slug(name): name for name in listed[1].split(", ")} if listed else {}
+    start = "{{task}}" if reading.message and text.startswith(reading.message) else ""
+    rest = text.removeprefix(reading.message)
+    for report in sorted(reading.reports.values(), key=lambda report: -len(report.body)):
+        if (name := names.get(slug(report.source))) and len(report.body) > 40:
+            rest = rest.replace(report.body, "{{report:" + name + "}}")
+    return start + rest
+
+
+def answer(reading: Reading) -> str:
+    """Rule 2, or JSON where the request or the prompt gives a schema."""
+    form, stated = reading.request.get("response_format") or {}, SCHEMA.search(reading.prompt)
+    if schema := form.get("json_schema", {}).get("schema") or (stated and json.loads(stated[1])):
+        filled = Filler(schema, reading.writer, reading.ask, optional=True).fill(schema)
+        return json.dumps(filled, ensure_ascii=False)
+    text = prose(reading)
+    return (
+        json.dumps({"answer": text}) if form.get("type") == "json_object" else with_references(reading, text)
+    )
+
+
+def prose(reading: Reading) -> str:
+    if reading.lacks_draft:
+        return f"{NOT_DONE}\nI have no earlier draft here. All I was given is: “{reading.ask}”"
+    problems = [f"- {result.source}: {opening(result.body)}" for result in reading.now if result.failed]
+    not_done = ["\n".join([NOT_DONE, *problems])] if problems else []
+    if reading.now and not reading.headings:
+        reports = reading.reports.values()
+        bodies = [r.body if sections(r.body) else f"From {r.source}: {r.body}" for r in reports]
+        return "\n\n".join(bodies + not_done)
+    headings = reading.headings or reading.writer.implied_headings(
+        reading.ask, reading.contract, reading.draft
+    )
+    asks = QUESTION.search(reading.ask) is not None
+    nothing_new = all(result.body.startswith("Earlier ") for result in reading.now)
+    if not headings or (asks and reading.is_note and nothing_new):
+        return recall(reading.said, reading.draft, asks)
+    parts = report(reading, headings)
+    new = [part for part in parts if part.body != reading.held.get(key(part.heading), Section("", "")).body]
+    return "\n\n".join(filter(None, [written(new), *not_done])) or written(parts[-1:])
+
+
+def written(parts: Iterable[Section]) -> str:
+    return "\n\n".join(f"{part.heading}\n{part.body}" for part in parts)
+
+
+def report(reading: Reading, headings: dict[str, str]) -> list[Section]:
+    """Under each heading: what came back, else the draft as the note changes it, else new words."""
+    fresh = (reading.new if reading.draft else reading.reports).values()
+    came, foreseen = sections(*(result.body for result in fresh)), reading.phrases.headings
+    plain = "\n".join(f"From {result.source}: {result.body}" for result in fresh if not sections(result.body))
+    if plain and (free := [name for name in headings if name not in came and name not in foreseen]):
+        came[free[0]] = Section(headings[free[0]], plain)
+    draft = {}
+    if reading.is_note or REVISE.match(reading.ask):
+        draft = sections(reading.draft or reading.message)
+        theirs = sections(*(result.body for result in reading.reports.values())) if came else {}
+        mine = {name: draft[name] for name in headings if name in draft and name not in theirs}
+        draft |= reading.writer.revise(
+            mine, reading.ask, must=not came and not (foreseen and sections(reading.message))
+        )
+    parts = {}
+    for name, heading in headings.items():
+        if part := came.get(name) or draft.get(name):
+            parts[name] = Section(heading, part.body)
+        elif not reading.stopped:
+            parts[name] = Section(heading, reading.writer.section(name))
+    # A section that the phrase file did not foresee is a worker's own idea, and is passed on.
+    draft.pop(key(NOT_DONE), None)
+    return [*parts.values(), *(part for name, part in (draft | came).items() if name not in parts | foreseen)]

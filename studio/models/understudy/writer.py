@@ -1,0 +1,149 @@
+"""The understudy's words: a team's phrases with their slots filled, or plain ones where it has none."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from studio.models.understudy.outline import (
+    RANDOM_ID,
+    SMALL_WORDS,
+    Section,
+    facts,
+    key,
+    opening,
+    sections,
+    sentences,
+    stems,
+)
+from studio.models.understudy.phrases import Block, Phrases
+from studio.text import digest
+
+SLOT = re.compile(r"\{(\w+)(?:\.(title|upper|inline|sentence|last|head))?\}")
+PLAIN = (  # for a heading that has no phrases
+    "For “{idea}”, the {heading} should start small and be easy to check.",
+    "The {heading} follows from “{idea}”: one clear point first, the detail after it.",
+    "Taking “{idea}” at its word, keep the {heading} short and concrete.",
+    "What matters most for the {heading} is already in the task: “{idea}”.",
+    "Build the {heading} around “{idea}”, and leave out whatever does not serve it.",
+)
+
+
+class Writer:
+    """Fills `{slots}` for one answer. `texts` are what has been said, with the brief first.
+
+    Each choice among phrases depends on the idea and on `voice`, and never on chance.
+    """
+
+    def __init__(self, phrases: Phrases, texts: Sequence[str], voice: str) -> None:
+        self.phrases, self.seen, self.found = phrases, "\n".join(texts), phrases.idea_in(texts[0])
+        self.idea = (self.found or opening(texts[0])).strip(' .!。"“”') or "…"
+        self.seed = digest(RANDOM_ID.sub("", voice) + self.idea)
+        self.given = {name: part.body for text in texts for name, part in sections(text).items()}
+        self.known: dict[str, Any] = self.given | facts(self.seen) | {"idea": self.idea}
+        self.blocks: list[Block] = []
+        self.add(phrases.phrases, self.idea)
+
+    def add(self, blocks: Iterable[Block], text: str) -> list[Block]:
+        """Bring in the blocks whose `when` is found in the text, with its named groups as further slots."""
+        before = len(self.blocks)
+        for block in blocks:
+            match = re.search(str(block["when"]), text, re.I)
+            if match and self.slot(str(block.get("needs", "idea"))):
+                groups = {name: value for name, value in match.groupdict().items() if value}
+                self.blocks.append({key(name): value for name, value in block.items()} | groups)
+        return self.blocks[before:]
+
+    def shuffled(self, name: str, choices: Sequence[Any]) -> list[Any]:
+        return sorted(choices, key=lambda choice: digest(f"{self.seed}{name}{choice}"))
+
+    def choices(self, name: str, blocks: Sequence[Block], inside: tuple[str, ...] = ()) -> list[str]:
+        """The phrases for `name` from the first block that can fill their slots."""
+        for given in (block[name] for block in blocks if name in block and name not in inside):
+            templates = self.shuffled(name, [given] if isinstance(given, str) else given)
+            if texts := [text for template in templates if (text := self.fill(template, (*inside, name)))]:
+                return texts
+        return []
+
+    def phrase(self, name: str, inside: tuple[str, ...] = ()) -> str | None:
+        """A choice that has been said already stays, so that names agree between agents."""
+        return max(self.choices(name, self.blocks, inside), key=self.was_said, default=None)
+
+    def was_said(self, text: str) -> bool:
+        return text in self.seen and not self.seen.partition(text)[2][:1].isalnum()
+
+    def slot(self, name: str, inside: tuple[str, ...] = ()) -> Any:
+        return self.known[name] if name in self.known else self.phrase(name, inside)
+
+    def fill(self, template: str, inside: tuple[str, ...]) -> str | None:
+        def value(slot: re.Match[str]) -> str:
+            if (found := self.slot(slot[1].lower(), inside)) is None:
+                raise KeyError(slot[1])
+            text = shaped(" ".join(map(str, found)) if isinstance(found, list) else str(found), slot[2])
+            return text[:1].upper() + text[1:] if slot[1][0].isupper() else text
+
+        try:
+            return SLOT.sub(value, template.strip())
+        except KeyError:
+            return None
+
+    def section(self, name: str) -> str:
+        """New words for a heading. Later phrases can use them as a slot."""
+        plain = self.shuffled(name, PLAIN)[0].format(idea=self.idea, heading=name.replace("_", " "))
+        going_by = [f"Going by: {opening(body)}" for body in list(self.given.values())[:1]]
+        self.known[name] = self.phrase(name) or " ".join([plain, *going_by])
+        return self.known[name]
+
+    def implied_headings(self, ask: str, prompt: str, draft: str) -> dict[str, str]:
+        """For a prompt that asks for none: the draft's, and those of the phrase file that are mentioned."""
+        kept = {name: part.heading for name, part in sections(draft).items()}
+        for text in (ask.replace(self.idea, "", bool(self.found)), prompt) if self.found or prompt else ():
+            if named := {
+                name: line for name, line in self.phrases.headings.items() if stems(name) <= stems(text)
+            }:
+                return kept | named
+        return kept or {key(name): f"## {name}" for name in self.phrases.usual if self.found}
+
+    def revise(self, draft: dict[str, Section], note: str, *, must: bool) -> dict[str, Section]:
+        """The sections that a note changes. If one must and no phrase fits, the nearest quotes the note."""
+        self.known["note"] = note
+        notes, changed = self.add(self.phrases.notes, note), dict[str, Section]()
+        for name, part in draft.items():
+            if body := next((text for text in self.choices(name, notes) if text != part.body), None):
+                changed[name] = Section(part.heading, body)
+                self.known |= {name: body, "changed": " and ".join(changed).replace("_", " ")}
+        if must and draft and not changed:
+            name = max(draft, key=lambda name: len(stems(name) & stems(note)))
+            changed[name] = Section(draft[name].heading, f"{draft[name].body} Revised for the note “{note}”")
+        return changed
+
+
+def shaped(text: str, shape: str | None) -> str:
+    match shape:
+        case "title":
+            words = enumerate(text.split())
+            return " ".join(w if n and w in SMALL_WORDS else w[0].upper() + w[1:] for n, w in words)
+        case "upper":
+            return text.upper()
+        case "inline":
+            return text[:1].lower() + text[1:].removesuffix(".")
+        case "sentence":
+            return text if text.endswith((".", "?", "!", "…")) else text + "."
+        case "last":
+            return sentences(text)[-1]
+        case "head":
+            return text.rpartition("\n")[0]
+    return text
+
+
+def recall(said: Sequence[str], draft: str, is_question: bool) -> str:
+    """With nothing to write, show what the conversation holds, and so what a model could remember."""
+    ask = opening(said[-1])
+    wanted, parts = stems(ask), sections(draft)
+    if len(said) == 1:
+        return f"{'I cannot tell' if is_question else 'Noted'}. All I have been given here is: “{ask}”"
+    if named := [part.body for name, part in parts.items() if stems(name) <= wanted]:
+        return f"Earlier I wrote: {named[0]}"
+    lines = [("you said", opening(text)) for text in said[:-1]]
+    lines += [("I wrote", line) for part in parts.values() for line in sentences(part.body)]
+    who, line = max(lines, key=lambda pair: len(stems(pair[1]) & wanted))
+    return f"Earlier {who}: “{line}”" + ("" if is_question else f" Now you add: “{ask}”")

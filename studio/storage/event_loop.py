@@ -1,0 +1,129 @@
+"""The one event loop that the package owns, on a thread of its own.
+
+Connections and HTTP clients belong to the loop that made them. Keeping them all here lets the same agency
+be called from a script, from a notebook, and from one `asyncio.run` after another.
+
+AnyIO's blocking portal will not do here: cancelling work there cancels its clean-up too, and a tool that
+calls `sys.exit()` ends the portal.
+"""
+
+import asyncio
+import contextlib
+import os
+import threading
+from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
+
+from studio.errors import UsageError
+
+T = TypeVar("T")
+Source = Callable[[Callable[[T], None]], Coroutine[Any, Any, Any]]  # work that reports through a callback
+THREAD = "studio-loop"
+starting = threading.Lock()
+
+
+@cache
+def own_loop(process: int) -> asyncio.AbstractEventLoop:
+    """Start the loop, once for each process."""
+    loop = asyncio.SelectorEventLoop()  # psycopg refuses Windows' default loop
+    loop.set_default_executor(ThreadPoolExecutor(128, "studio-tool"))
+
+    def serve() -> None:
+        while True:
+            # A tool that calls sys.exit() fails its own task, and must not end the loop.
+            with contextlib.suppress(SystemExit, KeyboardInterrupt):
+                loop.run_forever()
+
+    threading.Thread(target=serve, name=THREAD, daemon=True).start()
+    return loop
+
+
+class Job(Generic[T]):
+    """A coroutine on the package's loop. `outcome` is set only once it has cleaned up, even if cancelled."""
+
+    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
+        self.outcome: Future[T] = Future()
+        self.outcome.set_running_or_notify_cancel()
+        with starting:
+            self.loop = own_loop(os.getpid())
+        self.loop.call_soon_threadsafe(self._start, work)
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> None:
+        self.task = self.loop.create_task(work)
+        self.task.add_done_callback(self._settle)
+
+    def _settle(self, task: asyncio.Task[T]) -> None:
+        try:
+            self.outcome.set_result(task.result())
+        except BaseException as error:
+            self.outcome.set_exception(error)
+
+    def stop(self) -> None:
+        if not self.outcome.done():
+            self.loop.call_soon_threadsafe(lambda: self.task.cancel())
+            wait([self.outcome], timeout=10)
+
+
+def not_on_own_loop() -> None:
+    if threading.current_thread().name == THREAD:
+        raise UsageError("An async tool cannot make a blocking studio call. Await the async form instead.")
+
+
+def block_on(work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` and wait for it. Ctrl-C stops it."""
+    with contextlib.ExitStack() as refused:
+        refused.callback(work.close)
+        not_on_own_loop()
+        refused.pop_all()
+    job = Job(work)
+    try:
+        return job.outcome.result()
+    finally:
+        job.stop()
+
+
+async def await_on(work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` and await it from any other loop. Cancelling stops it."""
+    job = Job(work)
+    try:
+        return await asyncio.wrap_future(job.outcome)
+    finally:
+        if not job.outcome.done():
+            await asyncio.to_thread(job.stop)
+
+
+def iterate(source: Source[T]) -> Generator[T, None, None]:
+    """Yield what `source` reports, as it comes. Closing the iterator stops the work."""
+    not_on_own_loop()
+    items: SimpleQueue[T | None] = SimpleQueue()
+    job = Job(source(items.put))
+    job.outcome.add_done_callback(lambda _: items.put(None))
+    try:
+        while (item := items.get()) is not None:
+            yield item
+        job.outcome.result()
+    finally:
+        job.stop()
+
+
+async def aiterate(source: Source[T]) -> AsyncGenerator[T, None]:
+    """The async form of `iterate`."""
+    items: asyncio.Queue[T | None] = asyncio.Queue()
+    caller = asyncio.get_running_loop()
+
+    def put(item: T | None) -> None:
+        with contextlib.suppress(RuntimeError):  # the caller's loop has closed
+            caller.call_soon_threadsafe(items.put_nowait, item)
+
+    job = Job(source(put))
+    job.outcome.add_done_callback(lambda _: put(None))
+    try:
+        while (item := await items.get()) is not None:
+            yield item
+        job.outcome.result()
+    finally:
+        if not job.outcome.done():
+            await asyncio.to_thread(job.stop)

@@ -1,0 +1,77 @@
+"""What a stored message says to its reader, which can be more than its model wrote.
+
+A model may write the references `{{report:NAME}}` and `{{task}}`, to hand a text on without retyping it. Its
+history keeps that short form, and the full text is put in whenever the message is read.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from studio.errors import Mistake
+from studio.storage.history import Messages, find_last, is_sound, note_of
+from studio.text import MAX_BYTES, match
+
+REFERENCE = re.compile(r"\{\{\s*(?:task|report\s*:([^{}\n]*))\s*\}\}")
+
+
+def delivered(history: Messages) -> str:
+    """The text of the last message, as its reader gets it."""
+    text, note = str(history[-1].text), note_of(history[-1])
+    if "delivered" in note:  # put together from sections
+        return note["delivered"]
+    if "references" in note and is_sound(history[-1], "answer"):
+        return expand_references(text, history, in_json=note["references"] == "json")
+    return text
+
+
+def expand_references(value: Any, history: Messages, *, in_json: bool = False) -> Any:
+    """Replace the references in a model's text or arguments. What is put in is not searched again."""
+    if isinstance(value, dict):
+        return {key: expand_references(item, history) for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    added = 0
+
+    def fill(found: re.Match[str]) -> str:
+        nonlocal added
+        task = history[find_last(history, "task")]
+        text = str(task.content) if found[1] is None else find_report(found[1].strip(), history)
+        if (added := added + len(text)) > MAX_BYTES:
+            raise Mistake("Your references add up to more than 1 MB. Use fewer.")
+        return json.dumps(text, ensure_ascii=False)[1:-1] if in_json else text
+
+    return REFERENCE.sub(fill, value)
+
+
+def find_report(name: str, history: Messages) -> str:
+    """The latest report from the agent with this name, or from the thread with this id."""
+    senders = {}
+    for result in sound_results(history):
+        if agent := note_of(result).get("agent"):
+            if match(name, [agent]) or name == note_of(result).get("thread_id"):
+                return report_in(result)
+            senders[agent] = True
+    raise Mistake(f"You have no report from {name!r}. You have: {', '.join(senders) or 'none'}.")
+
+
+def sound_results(history: Messages) -> Iterator[BaseMessage]:
+    """The results that are no errors, newest first."""
+    return (message for message in reversed(history) if is_sound(message, "result"))
+
+
+def with_thread(thread_id: str, report: str) -> str:
+    return f"Thread id: {thread_id}\nContent: {report}"
+
+
+def report_in(result: BaseMessage) -> str:
+    """A result without its `Thread id:` line."""
+    return str(result.content).removeprefix(with_thread(note_of(result).get("thread_id", ""), ""))
+
+
+def attached_to(task: BaseMessage) -> str:
+    """The end of a task that the engine added, for the agent's `receives`."""
+    return str(task.text)[len(task.text) - note_of(task).get("attached", 0) :]

@@ -1,0 +1,180 @@
+"""The explorer: run a team, watch it work, read what each agent saw, and step in, all in one widget."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from studio import events
+from studio.agency import Agency
+from studio.errors import StudioError, UsageError, did_you_mean
+from studio.models.client import has_understudy
+from studio.run import list_runs, load_record
+from studio.storage.record import Record
+from studio.text import first_words
+from studio.views.captions import OTHER_WRITER
+from studio.views.display import run_bundle
+from studio.views.explorer.panel import Panel
+from studio.views.progress import Progress
+from studio.views.tree import rows
+
+NO_RUN = Record("", "", [])
+REDRAW = 0.12  # the least time between two redraws, in seconds
+
+
+class Explorer:
+    """A panel for one team, by default the project's. With `thread_id` it opens on that stored run.
+
+    Each method does what a control does, and returns at once. `wait` blocks until the work is over.
+    """
+
+    def __init__(self, agency: Agency | None = None, thread_id: str | None = None) -> None:
+        if not isinstance(agency, Agency | None):
+            raise UsageError("Give an Agency, as in Explorer(Agency.load(DIR)), or Explorer(thread_id=ID).")
+        self.agency, self._reloads = agency, agency is None
+        self.record = NO_RUN if thread_id is None else load_record(thread_id)
+        self.progress = Progress()
+        self.error = self.note = ""
+        self.busy = self.running = False
+        self._worker: threading.Thread | None = None
+        self._stopping = threading.Event()
+        self.panel = Panel(self)
+        self._attempt(self._load_team)
+        self._work(lambda: None)
+
+    def ask(self, message: str, recipient_agent: str | None = None) -> None:
+        """Start a run, or send feedback on the one that is open."""
+        self._start(lambda: self._run(message, recipient_agent=recipient_agent))
+
+    def resume(self, *, approve: bool = False, reject: str | None = None, call: str | None = None) -> None:
+        """Go on with a stopped run, or decide a waiting call."""
+        self._start(lambda: self._run(None, approve=approve, reject=reject, call=call))
+
+    def stop(self) -> None:
+        """Stop the run. What is stored is kept."""
+        self._stopping.set()
+
+    def show(self, thread_id: str | None) -> None:
+        """Open a stored run, or with None clear the panel for a new one."""
+        self._start(lambda: setattr(self, "record", load_record(thread_id) if thread_id else NO_RUN))
+
+    def select(self, agent: str) -> None:
+        """Show an agent's first conversation."""
+        first = {row.node.agent: row for row in reversed(rows(self.record))}
+        if agent not in first:
+            raise UsageError(f"No agent {agent!r} has worked in this run. {did_you_mean(agent, first)}")
+        self.panel.select(first[agent].key)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Block until the panel is idle or the time is up, and say whether it is idle."""
+        if self._worker:
+            self._worker.join(timeout)
+        return not self.busy
+
+    @property
+    def read_only(self) -> str:
+        """Why the open run cannot be continued from here, if it cannot."""
+        if self.agency is None:
+            return "Read-only until the team loads. Mend it, then press Refresh."
+        if "-" in self.record.thread_id:
+            return "Read-only: this is one part of a run. Open the whole run to continue it."
+        agents = dict.fromkeys(row.node.agent for row in rows(self.record))
+        if lacking := [agent for agent in agents if agent not in self.agency.agents]:
+            return f"Read-only: this run belongs to another team. This one has no {lacking[0]!r}."
+        return ""
+
+    def refresh(self) -> None:
+        """Read the team, the list of runs and the open run again."""
+        self._start(self._read_again)
+
+    def _read_again(self) -> None:
+        self._attempt(self._load_team)
+        self._reload(self.record.thread_id)
+
+    def _load_team(self) -> None:
+        if self._reloads or self.agency is None:  # so that an edit to a YAML file shows in the next run
+            self.agency = Agency.load()
+        self.panel.understudy = has_understudy(self.agency)
+
+    def _reload(self, thread_id: str) -> None:
+        if thread_id:
+            self.record = load_record(thread_id)
+
+    def _start(self, job: Callable[[], object]) -> None:
+        with self.panel.lock:
+            if self.busy:
+                self.note = "Still working. Wait for it, or press Stop."
+            else:
+                self.busy, self.error = True, ""
+                self._stopping.clear()
+                self._worker = threading.Thread(target=self._work, args=[job], daemon=True)
+                self._worker.start()
+            self.panel.draw()
+
+    def _work(self, job: Callable[[], object]) -> None:
+        self._attempt(job)
+        self._attempt(self._list_runs)
+        with self.panel.lock:
+            self.progress, self.note = Progress(), ""
+            self.busy = self.running = False
+            self.panel.draw()
+
+    def _attempt(self, job: Callable[[], object]) -> None:
+        """An exception in a widget's callback or thread shows nowhere, so the panel shows the first."""
+        try:
+            job()
+        except Exception as error:
+            cause = str(error) if isinstance(error, StudioError) else f"{type(error).__name__}: {error}"
+            self.error = self.error or cause
+
+    def _list_runs(self) -> None:
+        self.panel.runs = {
+            run.thread_id: f"{first_words(run.title, 48)} · {run.state} · {run.thread_id[:6]}"
+            for run in list_runs()
+        }
+
+    def _run(self, message: str | None, **how: Any) -> None:
+        self._load_team()
+        self.running = True
+        asyncio.run(self._follow(message, how))
+
+    async def _follow(self, message: str | None, how: dict[str, Any]) -> None:
+        """Events give the tokens. All the rest is read from stored state, as in every other view."""
+        thread_id, stale = self.record.thread_id, False
+
+        async def consume() -> None:
+            nonlocal thread_id, stale
+            assert self.agency
+            async for event in self.agency.astream(message, thread_id or None, **how):
+                if isinstance(event, events.Started) and not self.progress.tasks:
+                    thread_id, self.note = thread_id or event.thread_id, ""
+                    self.panel.sent(message)
+                elif isinstance(event, events.Waiting):
+                    self.note = OTHER_WRITER
+                stale = stale or not isinstance(event, events.Tokens)
+                with self.panel.lock:
+                    self.progress.feed(event)
+
+        consumer, rest, behind = asyncio.create_task(consume()), REDRAW, False
+        while not consumer.done():
+            await asyncio.wait([consumer], timeout=rest)
+            if self._stopping.is_set() and not consumer.cancelling():
+                consumer.cancel()
+            began = time.monotonic()
+            if stale or behind:  # an event may come just before its checkpoint, so look once more
+                stale, behind = False, stale
+                self._attempt(lambda: self._reload(thread_id))
+            self.panel.draw()
+            rest = max(REDRAW, 3 * (time.monotonic() - began))  # a large run is drawn less often
+        if not consumer.cancelled():
+            self._attempt(consumer.result)
+        self._reload(thread_id)
+
+    def __repr__(self) -> str:
+        return "Explorer (a live panel: run this cell in JupyterLab to use it)"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        """The widget, and for a reader with no kernel the open run's display."""
+        static = run_bundle(self.record) if self.record.entries and not self.busy else {}
+        return {**static, **self.panel.box._repr_mimebundle_(), "text/plain": repr(self)}

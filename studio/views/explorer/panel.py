@@ -1,0 +1,216 @@
+"""The explorer's widgets: how they are laid out, and what each shows for a state of the explorer."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from studio.errors import UsageError
+from studio.events import Paused
+from studio.views.html import colours, part
+from studio.views.progress import Activity
+from studio.views.tree import Row, rows
+
+try:
+    import ipywidgets as widgets  # type: ignore[import-untyped]
+except ImportError:
+    raise UsageError('The explorer needs ipywidgets. In a clone, run: pip install ".[lab]".') from None
+
+if TYPE_CHECKING:
+    from studio.views.explorer.controller import Explorer
+
+TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence"]
+ENTER = {"event": "submit"}  # what a text box sends
+
+
+def box(style: str, *children: Any) -> Any:
+    return widgets.Box(children).add_class(style)
+
+
+def button(text: str, action: Callable[[], object], style: str = "st-plain") -> Any:
+    made = widgets.Button(description=text).add_class(style)
+    made.on_click(lambda _: action())
+    return made
+
+
+def offer(control: Any, visible: object, enabled: object = True) -> None:
+    control.layout.display = None if visible else "none"
+    control.disabled = not enabled
+
+
+class Panel:
+    """Clicks come on the kernel's thread and events on the explorer's, so drawing holds a lock."""
+
+    def __init__(self, explorer: "Explorer") -> None:
+        self.explorer, self.lock = explorer, threading.RLock()
+        self.runs: dict[str, str] = {}
+        self.understudy = False
+        self.rows: list[Row] = []
+        self.selected: tuple[str, str] | None = None
+        self.cards: dict[str, Any] = {}
+        self.hits: list[Any] = []
+        self.drawn: tuple[Any, ...] = (None, None)
+        self.filling = False
+
+        self.picker = widgets.Dropdown(tooltip="Stored runs").add_class("st-picker")
+        self.picker.observe(lambda change: None if self.filling else explorer.show(change.new), "value")
+        self.new = button("New run", lambda: explorer.show(None))
+        self.again = button("Refresh", explorer.refresh)
+        self.message = widgets.Text().add_class("st-message")
+        self.message.on_msg(lambda _, content, __: self.submit() if content == ENTER else None)
+        self.recipient = widgets.Dropdown(tooltip="The agent to address")
+        self.go = button("Run", self.submit, "st-primary")
+        self.stop, self.resume = button("Stop", explorer.stop), button("Resume", explorer.resume)
+        self.status, self.notices, self.tree, self.writing = (widgets.HTML() for _ in range(4))
+        self.tabs = widgets.ToggleButtons(options=TABS)
+        self.raw = widgets.Checkbox(description="Raw text", indent=False)
+        for control in (self.tabs, self.raw):
+            control.observe(lambda _: self.draw(), "value")
+        # The tree is one piece of HTML, redrawn often. Clear buttons lie over its rows, so no click is lost.
+        self.overlay, self.approvals, self.pane = box("st-hits"), box("st-approvals"), box("st-pane")
+        self.body = box(
+            "st-body",
+            box("st-tree", self.tree, self.overlay),
+            box("st-detail", box("st-tabs", self.tabs, self.raw), self.pane, self.writing),
+        )
+        self.box = box(
+            "st",
+            widgets.HTML(part("styles", "explorer.css"), layout={"display": "none"}),
+            box("st-bar", widgets.HTML("<b>Explorer</b>"), self.picker, self.again, self.new),
+            box("st-ask", self.message, self.recipient, self.go, self.stop, self.resume),
+            box("st-state", self.status, self.notices, self.approvals),
+            self.body,
+        ).add_class("st-explorer")
+
+    def submit(self) -> None:
+        several = len(self.recipient.options) > 1
+        self.explorer.ask(self.message.value, self.recipient.value if several else None)
+
+    def sent(self, message: str | None) -> None:
+        """Clear the box only once its text is stored, so that a refusal loses nothing."""
+        if self.message.value == message:
+            self.message.value = ""
+
+    def select(self, key: tuple[str, str]) -> None:
+        with self.lock:
+            self.selected, self.tabs.value = key, TABS[0]
+            self.draw()
+
+    def draw(self) -> None:
+        with self.lock:
+            tasks: dict[tuple[str, str], Activity] = {}
+            for task in sorted(self.explorer.progress.tasks.values(), key=lambda t: t.state == "working"):
+                tasks[task.started.agent, task.started.thread_id] = task
+            self.draw_picker()
+            self.draw_controls()
+            self.draw_status()
+            self.draw_approvals()
+            self.draw_tree(tasks)
+            self.draw_pane()
+            self.draw_writing(tasks)
+
+    def draw_picker(self) -> None:
+        explorer, record = self.explorer, self.explorer.record
+        if not explorer.busy or explorer.running:  # while a run is being fetched, it keeps what was picked
+            runs = {"": f"Stored runs ({len(self.runs)})", **self.runs}
+            runs.setdefault(record.thread_id, record.thread_id)
+            self.filling = True
+            if self.picker.options != (options := tuple((title, key) for key, title in runs.items())):
+                self.picker.options = options
+            self.picker.value, self.filling = record.thread_id, False
+
+    def draw_controls(self) -> None:
+        explorer, record = self.explorer, self.explorer.record
+        idle, read_only = not explorer.busy, explorer.read_only
+        entries = tuple(explorer.agency.entries) if explorer.agency else ()
+        if self.recipient.options != entries:
+            self.recipient.options = entries
+            self.recipient.index = 0 if entries else None
+        self.go.description = "Send feedback" if record.thread_id else "Run"
+        self.message.placeholder = "Say what to change" if record.thread_id else "Type an idea or a task"
+        if record.waiting and idle:
+            self.message.placeholder = "Decide below. A new message rejects every waiting call"
+        for control in (self.picker, self.again, self.new):
+            offer(control, True, idle)
+        offer(self.message, True, not read_only)
+        offer(self.recipient, len(entries) > 1, not read_only)
+        offer(self.go, not explorer.running, idle and not read_only)
+        offer(self.stop, explorer.running)
+        offer(self.resume, idle and record.state in ("stopped", "failed"), not read_only)
+
+    def draw_status(self) -> None:
+        explorer, record = self.explorer, self.explorer.record
+        understudy = record.understudy if record.usage.calls else self.understudy
+        state = "running" if explorer.running else record.state
+        self.status.value = part("status", record, state, understudy)
+        error = explorer.error or (not explorer.busy and record.error)
+        note = explorer.note or explorer.read_only
+        self.notices.value = part("notice", error, "failed") + part("notice", note, "queued")
+
+    def draw_approvals(self) -> None:
+        explorer = self.explorer
+        # A card lasts as long as its call waits, and with it a reason that is half typed.
+        waiting = explorer.record.waiting
+        self.cards = {call.call_id: self.cards.get(call.call_id) or self.card(call) for call in waiting}
+        self.approvals.children = tuple(self.cards.values())
+        for card in self.cards.values():
+            for control in card.children[1:]:
+                control.disabled = explorer.busy or bool(explorer.read_only)
+
+    def card(self, call: Paused) -> Any:
+        resume = self.explorer.resume
+        reason = widgets.Text(placeholder="If you reject it, tell the agent why")
+        approve = button("Approve", lambda: resume(approve=True, call=call.call_id), "st-primary")
+        reject = button(
+            "Reject", lambda: resume(reject=reason.value.strip() or "No reason given.", call=call.call_id)
+        )
+        card = box("st-notice", widgets.HTML(part("approval", call)), reason, reject, approve)
+        return card.add_class("st-paused")
+
+    def draw_tree(self, tasks: dict[tuple[str, str], Activity]) -> None:
+        self.rows = rows(self.explorer.record)
+        if self.selected not in [row.key for row in self.rows]:
+            self.selected = self.rows[0].key if self.rows else None
+        for place in range(len(self.hits), len(self.rows)):
+            self.hits.append(button("", partial(self.clicked, place), "st-hit"))
+        for hit, row in zip(self.hits, self.rows, strict=False):
+            hit.description = hit.tooltip = row.label
+        self.overlay.children = tuple(self.hits[: len(self.rows)])
+        self.tree.value = part("branches", self.explorer.record, tasks, self.selected)
+        (self.body.remove_class if self.rows else self.body.add_class)("st-idle")
+
+    def clicked(self, place: int) -> None:
+        for row in self.rows[place : place + 1]:
+            self.select(row.key)
+
+    def draw_writing(self, tasks: dict[tuple[str, str], Activity]) -> None:
+        """The words of the selected agent, else of whoever is writing: its row may be out of sight."""
+        ranks = [
+            (bool(task.tail), bool(task.tail) and key == self.selected, task.depth, key)
+            for key, task in tasks.items()
+            if task.state == "working"
+        ]
+        self.writing.value = part("writing", tasks[max(ranks)[-1]] if ranks else None)
+
+    def draw_pane(self) -> None:
+        record, tab = self.explorer.record, self.tabs.value
+        row = next((row for row in self.rows if row.key == self.selected), None)
+        reading = row is not None and tab == TABS[0]
+        offer(self.raw, reading)
+        subject = (tab, self.selected, self.raw.value)
+        if row and subject == self.drawn[0] and record is self.drawn[1]:
+            return
+        if subject != self.drawn[0]:  # a new widget starts scrolled to its top
+            old, self.pane.children = self.pane.children, (widgets.HTML(),)
+            for widget in old:
+                widget.close()
+        self.drawn = (subject, record)
+        if row is None:
+            html = part("welcome", self.explorer.agency)
+        elif reading:
+            html = part("conversation", row, colours(record)[row.node.agent], self.raw.value)
+        elif tab == "Revisions":
+            html = part("revisions", record, row.thread_id)
+        else:
+            html = part(tab.lower(), record)
+        self.pane.children[0].value = html
