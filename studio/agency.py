@@ -1,14 +1,14 @@
 """A team of agents: who may call whom, and how to run, resume and watch it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Generator, Sequence
-from functools import partial
+from collections.abc import AsyncGenerator, Callable, Generator
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from langgraph.graph.state import CompiledStateGraph
 
-from studio.agent import Agent, SendMessage
+from studio.agent import Agent
 from studio.config.loading import load_team
 from studio.config.team import Team
 from studio.engine.graph import builder
@@ -23,27 +23,13 @@ Who = Agent | str | None
 
 
 class Agency(Team):
-    """`Agency(ceo, communication_flows=[(ceo, dev)])`, `Agency([ceo, [ceo, dev]])` or `Agency.load(folder)`.
+    """`Agency(ceo, communication_flows=[(ceo, dev)])`, or `Agency.load(folder)`. `Team` has the arguments."""
 
-    Bare agents are entries, whom the user may address. A pair lets its first agent message its second.
-    `agents` lists further members, for links that are written as names.
-    """
+    thread_id: str | None = None  # the thread that `get_response` continues
 
-    def __init__(
-        self,
-        *entries: Any,
-        communication_flows: Sequence[Sequence[Agent | str]] | None = None,
-        agents: Sequence[Agent] = (),
-        shared_instructions: str | None = "",
-        send_message_tool_class: type[SendMessage] | None = None,
-        source: str | None = None,
-    ) -> None:
-        chart = entries[0] if len(entries) == 1 and isinstance(entries[0], list) else entries
-        bare = [item for item in chart if not isinstance(item, list | tuple)]
-        flows = [*(item for item in chart if isinstance(item, list | tuple)), *(communication_flows or ())]
-        super().__init__(bare, flows, agents, shared_instructions, send_message_tool_class, source)
-        self.thread_id: str | None = None  # the thread that `get_response` continues
-        self._responding = asyncio.Lock()
+    @cached_property
+    def _responding(self) -> asyncio.Lock:
+        return asyncio.Lock()
 
     @classmethod
     def load(cls, where: str | Path | None = None) -> "Agency":
@@ -123,6 +109,6 @@ class Agency(Team):
         return f"Agency({', '.join(self.agents)})"
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from studio.views.display import agency_bundle
+        from studio.views.diagrams import team_graph
 
-        return agency_bundle(self)
+        return team_graph(self)._repr_mimebundle_()

@@ -1,6 +1,6 @@
 """One agent, as data. It does nothing by itself: an `Agency` runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from studio.errors import ConfigError, did_you_mean
-from studio.text import plain_name, printable, slug, storable
+from studio.text import match, plain_name, printable, slug, storable
 
 DEFAULT_MODEL = "openai:gpt-5.4-mini"
 
@@ -49,6 +49,13 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
 def name_of(link: Any) -> str:
     """The name of an agent, a tool or a function, or the name itself."""
     return str(getattr(link, "name", None) or getattr(link, "__name__", link))
+
+
+def look_up(link: Any, choices: Collection[str], complaint: str, **where: str | None) -> str:
+    """The one of `choices` that an agent, a tool or a name stands for."""
+    if found := match(name := name_of(link), choices):
+        return found
+    raise ConfigError(f"{complaint} {name!r}. {did_you_mean(name, choices)}", **where)
 
 
 Links = Annotated[tuple[Any, ...], BeforeValidator(as_tuple)]  # of agents, tools or their names

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any
 
 from studio.text import first_words, printable, redacted
 
@@ -54,6 +55,15 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(word.casefold(), by_folded, n=1):
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Choose from: {', '.join(by_folded.values()) or '(none)'}."
+
+
+def list_problems(error: Any) -> str:
+    """A Pydantic `ValidationError`, in sentences that a model can act on."""
+    found = []
+    for problem in error.errors()[:10]:
+        where, what = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
+        found.append(f"{where}: {what}." if where else f"{what}.")
+    return " ".join(found)
 
 
 def explain(error: Exception) -> str:

@@ -1,6 +1,7 @@
 """Text from people and models, made fit to store, to print and to use as a name."""
 
 import hashlib
+import json
 import os
 import re
 import sys
@@ -26,6 +27,14 @@ def storable(value: Any) -> Any:
     if isinstance(value, dict):
         return {storable(key): storable(item) for key, item in value.items()}
     return value
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON if it can be."""
+    try:
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    except (TypeError, ValueError):
+        return str(value)
 
 
 def printable(text: str) -> str:

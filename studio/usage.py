@@ -55,10 +55,8 @@ class Usage:
 
     @property
     def by_agent(self) -> dict[str, "Usage"]:
-        calls: dict[str, list[ModelCall]] = {}
-        for call in self.model_calls:
-            calls.setdefault(call.agent, []).append(call)
-        return {agent: Usage(tuple(own)) for agent, own in calls.items()}
+        agents = dict.fromkeys(call.agent for call in self.model_calls)
+        return {who: Usage(tuple(call for call in self.model_calls if call.agent == who)) for who in agents}
 
     def cost(self, prices: Price | Mapping[str, Price]) -> float:
         """The bill at one price, or at a price for each model's name."""

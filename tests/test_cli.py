@@ -138,7 +138,7 @@ def test_an_unknown_thread_is_exit_2_and_leaves_nothing(studio, command, thread_
         (["run", "Hello", "--to", "peot"], "'poet'"),
         (["run", "Hello", "--config", "gone"], "no team at gone"),
         (["resume", "x", "--approve", "--reject", "No"], "not both"),
-        (["resume", "x", "--call", "y"], "Add --approve"),
+        (["resume", "x", "--call", "y"], "approve it (--approve)"),
         (["visualise"], "visualize"),
     ],
     ids=str,

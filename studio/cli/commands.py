@@ -1,24 +1,20 @@
-"""The `studio` command. Each subcommand imports what it needs, so that usage prints at once."""
+"""The `studio` command. Only the subcommands that need LangChain import it, so usage prints at once."""
 
 import sys
 import traceback
 from contextlib import redirect_stdout
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
+import studio
 from studio.cli import terminal
 from studio.config import settings
 from studio.config.text_file import decode, shown
 from studio.errors import RunFailed, StudioError, explain
 from studio.text import MAX_BYTES, first_words, print_aside, print_line, redacted
-
-if TYPE_CHECKING:
-    from studio.agency import Agency
-    from studio.agent import Agent
 
 app = typer.Typer(
     add_completion=False,
@@ -34,7 +30,7 @@ To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, i
 
 
 @app.callback(invoke_without_command=True)
-def studio(
+def usage(
     context: typer.Context,
     version: Annotated[bool, Option("--version", help="Print the version.")] = False,
     debug: Annotated[bool, Option("--debug", help="Show tracebacks. Also after a command.")] = False,
@@ -88,10 +84,9 @@ def visualize(
     html: Annotated[bool, Option("--html", help="Also write one self-contained web page.")] = False,
 ) -> None:
     """Print a run's tree and write its transcript."""
-    from studio.run import load_record
     from studio.views import captions, files, tree
 
-    record = load_record(thread_id)
+    record = studio.load_run(thread_id).record
     print_line(tree.tree(record))
     if record.understudy:
         print_aside(captions.UNDERSTUDY)
@@ -102,9 +97,7 @@ def visualize(
 @app.command()
 def threads() -> None:
     """List the runs, newest first: id, state, time, first words."""
-    from studio.run import list_runs
-
-    rows = list_runs()
+    rows = studio.list_runs()
     for row in rows:
         time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
         print_line(f"{row.thread_id}  {row.state:<7}  {time}  {first_words(row.title)}")
@@ -115,9 +108,7 @@ def threads() -> None:
 @app.command()
 def delete(thread_id: Thread) -> None:
     """Remove a run and all its conversations."""
-    from studio.run import delete_run
-
-    delete_run(thread_id)
+    studio.delete_run(thread_id)
     print_line(f"Deleted {thread_id}")
 
 
@@ -133,20 +124,18 @@ def check(
 
     agency = load_to_run(config)
     settings.Limits.read()
-    parts: dict[str, list[Agent]] = {}
+    parts: dict[str, list[str]] = {}
     for agent in agency.agents.values():
         client.chat_model(agent)  # finds a missing provider package or a wrong `config`, and sends nothing
-        parts.setdefault(client.describe(agent), []).append(agent)
+        parts.setdefault(client.describe(agent), []).append(agent.name)
     database = locate.describe()
     print_line(f"Team: {shown(Path(agency.source))}\n{team_tree(agency)}")
-    for model, agents in parts.items():
-        print_line(
-            f"Model: {model}" + (f" ({', '.join(agent.name for agent in agents)})" if len(parts) > 1 else "")
-        )
+    for model, names in parts.items():
+        print_line(f"Model: {model}" + (f" ({', '.join(names)})" if len(parts) > 1 else ""))
     print_line(f"Database: {database}")
     if not ping:
         return
-    users: dict[str, list[tuple[Agent, int]]] = {}
+    users: dict[str, list[tuple[studio.Agent, int]]] = {}
     for agent in agency.agents.values():
         for position, model in enumerate(client.labels(agent)):
             users.setdefault(model, []).append((agent, position))
@@ -164,25 +153,18 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or existing
     print_aside('In that folder, try: studio run "Order A-1002 has not arrived"')
 
 
-class Action(StrEnum):
-    start = "start"
-    stop = "stop"
-    status = "status"
-    url = "url"
-
-
 @app.command()
-def db(action: Annotated[Action, Argument(metavar="start|stop|status|url")]) -> None:
+def db(action: Annotated[Literal["start", "stop", "status", "url"], Argument()]) -> None:
     """Start, stop or locate the private Postgres cluster."""
     from studio.storage.cluster import Cluster
 
     settings.refresh()
     cluster = Cluster()
-    if action in (Action.start, Action.url):
+    if action in ("start", "url"):
         cluster.start()
-    elif action is Action.stop:
+    elif action == "stop":
         cluster.stop()
-    print_line(cluster.url() if action is Action.url else "running" if cluster.running() else "stopped")
+    print_line(cluster.url() if action == "url" else "running" if cluster.running() else "stopped")
 
 
 @app.command()
@@ -206,14 +188,12 @@ def worker(
         workers.work(load_to_run(config), concurrency=concurrency)
 
 
-def load(config: str | None) -> "Agency":
-    from studio.agency import Agency
-
+def load(config: str | None) -> "studio.Agency":
     with redirect_stdout(sys.stderr):  # the team's own Python may print
-        return Agency.load(config)
+        return studio.Agency.load(config)
 
 
-def load_to_run(config: str | None) -> "Agency":
+def load_to_run(config: str | None) -> "studio.Agency":
     """Load the team, and say so if the understudy is to play any part."""
     from studio.models import client
 
@@ -231,7 +211,7 @@ def read_message(message: str) -> str:
     return message
 
 
-def passes_ping(model: str, users: "list[tuple[Agent, int]]") -> bool:
+def passes_ping(model: str, users: "list[tuple[studio.Agent, int]]") -> bool:
     """Ping a model once for each key that it is used with, and say whether it will do for these agents.
 
     Each agent comes with the model's position in its list.

@@ -7,16 +7,13 @@ import shlex
 import sys
 from contextlib import closing, redirect_stdout
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 
+import studio
 from studio import events
 from studio.text import print_aside, print_line, silence
-
-if TYPE_CHECKING:
-    from studio.agency import Agency
-    from studio.run import Run
 
 PAUSED, INTERRUPTED = 3, 130
 LOOK_ALIKES = str.maketrans(dict(zip("├└│─—–‘’“”", "+`|---''\"\"", strict=True)) | {"…": "...", "→": "->"})
@@ -46,7 +43,7 @@ def resume_command(thread_id: str, config: str | None) -> str:
 
 
 def follow(
-    agency: "Agency", message: str | None, thread_id: str | None, config: str | None, **how: Any
+    agency: "studio.Agency", message: str | None, thread_id: str | None, config: str | None, **how: Any
 ) -> int:
     """Show a run from its first event to its end, and return the exit code."""
     from studio.views.captions import UNDERSTUDY
@@ -82,7 +79,7 @@ def follow(
     return 0
 
 
-def ask_for_approval(run: "Run", config: str | None) -> None:
+def ask_for_approval(run: "studio.Run", config: str | None) -> None:
     """Arguments are shown whole and as JSON, so that no text in them can pass for a line of ours."""
     for call in run.waiting:
         print_line(f"Waiting for approval: {call.agent} calls {call.tool}  [call: {call.call_id}]")

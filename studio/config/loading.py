@@ -21,8 +21,8 @@ LISTS = ("delegates_to", "talks_to", "tools", "needs_approval", "must_call", "re
 PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
 
 
-def locate_team(where: str | Path | None) -> tuple[Path, bool]:
-    """Where the team is, and whether that is the packaged copy for want of one's own."""
+def locate_team(where: str | Path | None) -> Path:
+    """`where`, else `STUDIO_CONFIG`, else the root's `llm_config/`, else the packaged one."""
     settings.refresh()
     named = str(where or settings.get("STUDIO_CONFIG") or "")
     path = Path(named or "llm_config").expanduser()
@@ -30,19 +30,18 @@ def locate_team(where: str | Path | None) -> tuple[Path, bool]:
     root = settings.project_root()
     for start in (Path.cwd(), root):
         if (start / re.sub(r"(?<=\.py):\w+$", "", str(path))).exists():
-            return (start / path).resolve(), False
+            return (start / path).resolve()
     shipped = settings.packaged("llm_config").parent / path
     if path.parts[:1] == ("llm_config",) and not (root / "llm_config").is_dir() and shipped.is_dir():
-        return shipped.resolve(), True
+        print(PACKAGED_NOTICE, file=sys.stderr)
+        return shipped.resolve()
     origin = "" if where or not named else " (from STUDIO_CONFIG)"
     raise ConfigError(f"There is no team at {path}{origin}. Name a folder of YAML files, or FILE.py:NAME.")
 
 
 def load_team(where: str | Path | None, team_class: type[T]) -> T:
-    """The team at `where`, else `STUDIO_CONFIG`, else the root's `llm_config/`, else the packaged one."""
-    location, is_packaged = locate_team(where)
-    if is_packaged:
-        print(PACKAGED_NOTICE, file=sys.stderr)
+    """The team in a folder of YAML files, or the one that `FILE.py:NAME` names."""
+    location = locate_team(where)
     if location.is_dir():
         return team_from_yaml(location, team_class)
     if location.is_file():

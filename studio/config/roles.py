@@ -13,10 +13,10 @@ from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ConfigDict, Field
 
-from studio.agent import Agent, SendMessage, Text, name_of
+from studio.agent import Agent, SendMessage, Text, look_up
 from studio.config.prompts import system_prompt, what_is_attached
-from studio.errors import ConfigError, did_you_mean
-from studio.text import match, slug
+from studio.errors import ConfigError
+from studio.text import slug
 
 
 class Ask(BaseModel):
@@ -63,8 +63,8 @@ class Role:
                 raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
             self.tools[tool.name] = tool
         self.schemas = [tool.schema for tool in offered]
-        self.needs_approval = {self._callee(each, "needs_approval", "guard") for each in agent.needs_approval}
-        self.must_call = tuple(self._callee(each, "must_call", "call") for each in agent.must_call)
+        self.needs_approval = {self._callee(each, "needs_approval") for each in agent.needs_approval}
+        self.must_call = tuple(self._callee(each, "must_call") for each in agent.must_call)
         # A stateless agent has forgotten its report, and could only start again.
         self.may_return_to = [
             name for name in dict.fromkeys(self.must_call) if name not in team or team[name].memory
@@ -86,15 +86,9 @@ class Role:
         """The tool of this name, or the one that reaches this agent."""
         return next(tool for tool in self.tools.values() if name in (tool.name, tool.agent, *tool.recipients))
 
-    def _callee(self, target: Any, key: str, verb: str) -> str:
-        name = name_of(target)
-        callable_here = [*self.agent.delegates_to, *self.agent.talks_to, *self.tools]
-        if found := match(name, callable_here):
-            return found
-        message = (
-            f"{self.agent.name} has no tool or agent {name!r} to {verb}. {did_you_mean(name, callable_here)}"
-        )
-        raise ConfigError(message, agent=self.agent.name, key=key)
+    def _callee(self, link: Any, key: str) -> str:
+        name, choices = self.agent.name, [*self.agent.delegates_to, *self.agent.talks_to, *self.tools]
+        return look_up(link, choices, f"{name} has no tool or agent", agent=name, key=key)
 
 
 def purpose(callee: Agent | Tool) -> str:

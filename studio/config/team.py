@@ -3,26 +3,33 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from studio.agent import Agent, SendMessage, name_of
+from studio.agent import Agent, SendMessage, look_up, name_of
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import Role
-from studio.errors import ConfigError, UsageError, did_you_mean
-from studio.text import match, storable
+from studio.errors import ConfigError
+from studio.text import storable
 
 
 class Team:
-    """Agents, and the role of each among the others. `Agency` adds the ways to run them."""
+    """Agents, and the role of each among the others. `Agency` adds the ways to run them.
+
+    Bare agents are entries, whom the user may address. A pair lets its first agent message its second.
+    `agents` lists further members, for links that are written as names.
+    """
 
     def __init__(
         self,
-        entries: Sequence[Any] = (),
-        flows: Sequence[Any] = (),
+        *entries: Any,
+        communication_flows: Sequence[Sequence[Agent | str]] | None = None,
         agents: Sequence[Agent] = (),
         shared_instructions: str | None = "",
-        send_message: type[SendMessage] | None = None,
+        send_message_tool_class: type[SendMessage] | None = None,
         source: str | None = None,
     ) -> None:
-        self.agents = assemble(entries, flows, agents, send_message)
+        chart = entries[0] if len(entries) == 1 and isinstance(entries[0], list) else entries
+        bare = [item for item in chart if not isinstance(item, list | tuple)]
+        flows = [*(item for item in chart if isinstance(item, list | tuple)), *(communication_flows or ())]
+        self.agents = assemble(bare, flows, agents, send_message_tool_class)
         self.entries = [name for name, agent in self.agents.items() if agent.entry]
         self.shared_instructions = storable(shared_instructions or "")
         self.source = source or "defined in Python"
@@ -31,9 +38,7 @@ class Team:
         }
 
     def exact_name(self, agent: Agent | str) -> str:
-        if found := match(name := name_of(agent), self.agents):
-            return found
-        raise UsageError(f"unknown agent {name!r}. {did_you_mean(name, self.agents)}")
+        return look_up(agent, self.agents, "unknown agent")
 
 
 def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
@@ -68,12 +73,8 @@ def assemble(
     team = gather([*entries, *(agent for flow in flows for agent in flow), *others])
 
     def names(links: Iterable[Any], owner: str | None = None, key: str | None = None) -> list[str]:
-        found = []
-        for name in map(name_of, links):
-            if not (exact := match(name, team)):
-                raise ConfigError(f"unknown agent {name!r}. {did_you_mean(name, team)}", agent=owner, key=key)
-            found.append(exact)
-        return list(dict.fromkeys(found))
+        exact = (look_up(link, team, "unknown agent", agent=owner, key=key) for link in links)
+        return list(dict.fromkeys(exact))
 
     delegates = {name: names(agent.delegates_to, name, "delegates_to") for name, agent in team.items()}
     talks = {}
@@ -95,23 +96,16 @@ def assemble(
                 agent=(addressed or list(team))[0],
             )
 
-    tools = [name_of(tool) for agent in team.values() for tool in agent.tools]
-
-    def sources(receiver: Agent) -> list[str]:
-        known, found = [OWN_TASK, *team, *tools], []
-        for name in map(name_of, receiver.receives):
-            if not (exact := match(name, known)):
-                message = f"{receiver.name} cannot receive from {name!r}. {did_you_mean(name, known)}"
-                raise ConfigError(message, agent=receiver.name, key="receives")
-            found.append(exact)
-        return found
-
+    sources = [OWN_TASK, *team, *(name_of(tool) for agent in team.values() for tool in agent.tools)]
     remembers = {*addressed, *(name for recipients in talks.values() for name in recipients)}
     return {
         name: team[name].but(
             delegates_to=delegates[name],
             talks_to=talks[name],
-            receives=sources(team[name]),
+            receives=[
+                look_up(link, sources, f"{name} cannot receive from", agent=name, key="receives")
+                for link in team[name].receives
+            ],
             entry=name in addressed,
             memory=bool(
                 team[name].memory or name in remembers or delegates[name] or talks[name] or team[name].tools

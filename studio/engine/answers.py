@@ -9,10 +9,9 @@ from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
 from studio.agent import Agent
-from studio.engine.arguments import list_problems
 from studio.engine.context import Task
 from studio.engine.contracts import sections
-from studio.errors import Mistake, RunFailed
+from studio.errors import Mistake, RunFailed, list_problems
 from studio.models.repair import json_in
 from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note
 from studio.storage.reports import expand_references
@@ -59,15 +58,10 @@ async def accept(task: Task, history: Messages, text: str, excused: bool) -> dic
         text = expand_references(text, history, in_json=bool(agent.output_type))
     if agent.sections:
         held = sections.on_thread(history, agent.sections, task.turn.roles)
-        report = sections.assemble(text, agent.sections, held)
-        if report.missing and not excused:
-            raise Mistake(f"It lacks these sections: {', '.join(f'## {name}' for name in report.missing)}.")
-        stored = {
-            "delivered": report.text != text and report.text,
-            "filled": report.filled,
-            "missing": report.missing,
-        }
-        text = report.text
+        whole, filled, missing = sections.assemble(text, agent.sections, held)
+        if missing and not excused:
+            raise Mistake(f"It lacks these sections: {', '.join(f'## {name}' for name in missing)}.")
+        text, stored = whole, {"delivered": whole != text and whole, "filled": filled, "missing": missing}
     answer = parse_answer(agent, text)
     if agent.check_output:
         await run_check(agent.check_output, answer, agent.name)

@@ -4,9 +4,9 @@ from langchain_core.messages import ToolMessage
 
 from studio import events
 from studio.engine.approval import require_approval
-from studio.engine.arguments import check_arguments
 from studio.engine.context import Task
 from studio.engine.delegation import delegate
+from studio.engine.planning import check_arguments
 from studio.engine.results import error_result
 from studio.engine.tools import run_tool
 from studio.errors import Mistake

@@ -98,9 +98,8 @@ class Adapting(ChatModel):
         try:
             yield super(Adapting, model), messages, kept(keys, known) if known else keys
         except Exception as error:
-            complaint = re.sub(
-                rf"\b{re.escape(model_name_of(self))}\b", "it", complaint_in(error)
-            )  # "qwen-thinking"
+            # The name of a model such as "qwen-thinking" must not be taken for that of a parameter.
+            complaint = re.sub(rf"\b{re.escape(model_name_of(self))}\b", "it", complaint_in(error))
             if not (lesson := self._lesson(complaint, self._optional(messages, keys), known)):
                 raise
             if lesson[0] not in self.learned:

@@ -45,7 +45,7 @@ def choices(agent: Agent) -> list[Choice | Runnable]:
         if not isinstance(model, str):
             found.append(model)
             continue
-        for provider, name in names_in(settings.get("STUDIO_MODEL") or model, agent):
+        for provider, name in parse_model_names(settings.get("STUDIO_MODEL") or model, agent):
             first_provider = first_provider or provider
             choice = choose(agent, provider, name, own_server=provider == first_provider)
             if choice not in [each for each in found if isinstance(each, Choice)]:
@@ -64,7 +64,7 @@ def choices(agent: Agent) -> list[Choice | Runnable]:
     return found
 
 
-def names_in(text: str, agent: Agent) -> list[tuple[str, str]]:
+def parse_model_names(text: str, agent: Agent) -> list[tuple[str, str]]:
     """The provider and name of each model in `openai:a, b`."""
     names = []
     for spec in text.strip().strip("[]").split(","):
@@ -92,11 +92,8 @@ def choose(agent: Agent, provider: str, name: str, *, own_server: bool) -> Choic
     if own_url:  # the OpenAI key never goes to an agent's own server
         return Choice(provider, name, own_url, key, key_name or "the key named in api_key_env")
     variable = "OPENAI_BASE_URL" if settings.get("OPENAI_BASE_URL") else "OPENAI_API_BASE"
-    url, key, key_name = (
-        settings.get(variable),
-        key or settings.get("OPENAI_API_KEY"),
-        key_name or "OPENAI_API_KEY",
-    )
+    url, key = settings.get(variable), key or settings.get("OPENAI_API_KEY")
+    key_name = key_name or "OPENAI_API_KEY"
     if url and not re.fullmatch(r"https?://\S+", url):
         raise ConfigError(f"{variable} is not an address. Write one such as http://localhost:8000/v1.")
     if key and not (key.isascii() and key.isprintable()):

@@ -1,7 +1,7 @@
 """What a failed request means: whether another try can help, and what to tell the user."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from time import time
@@ -10,8 +10,8 @@ from typing import Any
 import httpx2
 import openai
 from langchain_core import exceptions as lc
-from langchain_core.messages import BaseMessage
 
+from studio.storage.history import Messages
 from studio.text import first_words, redacted
 
 OVERFLOW = (
@@ -134,7 +134,7 @@ def retry_after(error: Exception) -> float | None:
     return None
 
 
-def was_cut(request: Sequence[BaseMessage], tokens_read: int) -> bool:
+def was_cut(request: Messages, tokens_read: int) -> bool:
     """Whether a server counted far fewer tokens than it was sent. Ollama cuts input with no other sign."""
     texts = [each.content if isinstance(each.content, str) else str(each.text) for each in request]
     least = 0.9 * sum(map(len, texts)) / 4 - 200

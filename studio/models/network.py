@@ -19,14 +19,8 @@ from studio.errors import ConfigError
 
 # With these, `ChatOpenAI` leaves proxies to the clients that it is given, and does not warn of them.
 OWN_CLIENTS: dict[str, Any] = {"openai_proxy": None, "http_socket_options": ()}
-PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
-VARIABLES = (
-    "SSL_CERT_FILE",
-    "SSL_CERT_DIR",
-    "OPENAI_PROXY",
-    *PROXY_VARIABLES,
-    *map(str.lower, PROXY_VARIABLES),
-)
+PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "OPENAI_PROXY")
+VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", *PROXY_VARIABLES, *map(str.lower, PROXY_VARIABLES))
 
 
 @dataclass(frozen=True)
@@ -79,13 +73,10 @@ def load_certificates(file: str | None, folder: str | None) -> ssl.SSLContext:
         raise ConfigError(f"SSL_CERT_FILE names {file}, which is no PEM file. Correct or unset it.") from None
 
 
-def certificates() -> ssl.SSLContext:
-    return load_certificates(settings.get("SSL_CERT_FILE"), settings.get("SSL_CERT_DIR"))
-
-
 def clients(proxy: Proxy | None, *, shared: bool) -> dict[str, Any]:
     """The HTTP clients of a `ChatOpenAI`. An async one ends with its loop, so only the engine shares one."""
-    url, trusted = proxy.url if proxy else None, certificates()
+    url = proxy.url if proxy else None
+    trusted = load_certificates(settings.get("SSL_CERT_FILE"), settings.get("SSL_CERT_DIR"))
     if shared:
         http = engine_client(asyncio.get_running_loop(), url, trusted)
     else:

@@ -7,16 +7,18 @@ reasoning or a signature, is kept whole.
 
 import json
 import re
-import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
+from secrets import token_hex
 from typing import Any
 
-from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages.tool import tool_call
 from langchain_core.outputs import ChatResult
 from pydantic import BaseModel
 
 from studio.models.text_calls import calls_in, is_json, json_values
 from studio.models.thoughts import with_text, without_thinking
+from studio.storage.history import Messages
 from studio.text import first_words, storable
 
 ENDING_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
@@ -31,7 +33,7 @@ IN_PASSING = (
 
 
 def repair(
-    raw: AIMessage, history: Sequence[BaseMessage], *, may_call: bool, tools: Collection[str] = ()
+    raw: AIMessage, history: Messages, *, may_call: bool, tools: Collection[str] = ()
 ) -> tuple[AIMessage, str, dict[int, str]]:
     """The clean reply, its ending (stop, length, refusal or empty), and why calls cannot run, by position.
 
@@ -52,11 +54,7 @@ def repair(
     ending = "refusal" if refusal or reasons & REFUSED else "length" if reasons & CUT_OFF else "stop"
 
     calls = []
-    taken = (
-        {call["id"] for message in history for call in getattr(message, "tool_calls", ())}
-        if written
-        else set()
-    )
+    taken = {call["id"] for message in history for call in getattr(message, "tool_calls", ())}
     for i, (name, arguments, call_id) in enumerate(written):
         if not isinstance(arguments, dict):
             sent = first_words(str(arguments), 200)
@@ -72,7 +70,7 @@ def repair(
         taken.add(call_id)
         name = re.sub(r"[^A-Za-z0-9_-]", "_", name or "")[:64] or "unnamed"
         arguments = storable(arguments) if isinstance(arguments, dict) else {}
-        calls.append({"name": name, "args": arguments, "id": call_id, "type": "tool_call"})
+        calls.append(tool_call(name=name, args=arguments, id=call_id))
 
     copies = [block.get("arguments") for block in blocks if block.get("type") == "function_call"]
     if broken or calls != raw.tool_calls or not all(str(copy).lstrip().startswith("{") for copy in copies):
@@ -80,11 +78,7 @@ def repair(
         extras.pop("tool_calls", None)
         extras.pop("function_call", None)
         if blocks:
-            content = [
-                block
-                for block in content
-                if not (isinstance(block, dict) and block.get("type") in CALL_BLOCKS)
-            ]
+            content = [it for it in content if isinstance(it, str) or it.get("type") not in CALL_BLOCKS]
     if not calls and not text.strip():
         ending = "empty" if ending == "stop" else ending
         filler = storable(refusal) or "(no answer)"  # providers refuse a history with an empty message
@@ -115,8 +109,7 @@ def mend_in_place(result: ChatResult, request: Mapping[str, Any]) -> ChatResult:
         if calls and runnable and not (reply.tool_calls or reply.invalid_tool_calls):
             text = rest
             reply.tool_calls = [
-                {"name": name, "args": arguments, "id": f"call_{secrets.token_hex(6)}", "type": "tool_call"}
-                for name, arguments in calls
+                tool_call(name=name, args=args, id=f"call_{token_hex(6)}") for name, args in calls
             ]
         if text != generation.text:
             reply.content, generation.text = with_text(reply, text), text

@@ -3,11 +3,11 @@
 import asyncio
 import os
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from langchain_core.messages import AIMessage, BaseMessage, SystemMessage
+from langchain_core.messages import AIMessage, SystemMessage
 
 from studio import events
 from studio.config.roles import Role
@@ -17,6 +17,7 @@ from studio.models.choice import Choice, choices, notify_once
 from studio.models.failures import retry_after, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
+from studio.storage.history import Messages
 from studio.text import digest
 
 ATTEMPTS = 3
@@ -52,7 +53,7 @@ class Model:
 
     async def ask(
         self,
-        history: Sequence[BaseMessage],
+        history: Messages,
         thread_id: str,
         emit: Callable[..., Any],
         streaming: bool,
@@ -85,7 +86,7 @@ class Model:
         self,
         route: Route,
         bound: Any,
-        request: Sequence[BaseMessage],
+        request: Messages,
         emit: Callable[..., Any],
         streaming: bool,
     ) -> AIMessage:
@@ -105,9 +106,7 @@ class Model:
             emit(events.Retry, f"the model {route.where} {cause.partition('; ')[0]}")
             await asyncio.sleep(pause)
 
-    def _notice_cut_input(
-        self, route: Route, request: Sequence[BaseMessage], reply: AIMessage, thread_id: str
-    ) -> None:
+    def _notice_cut_input(self, route: Route, request: Messages, reply: AIMessage, thread_id: str) -> None:
         read = reply.usage_metadata["input_tokens"] if reply.usage_metadata else 0
         if thread_id != self.last_cut and was_cut(request, read):
             self.last_cut = thread_id

@@ -1,6 +1,6 @@
 """One of an agent's chat models, with its tools bound, and how one request to it is made."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -23,6 +23,7 @@ from studio.models.failures import diagnose, diagnose_route
 from studio.models.thoughts import without_thinking
 from studio.models.tokens import TokenFilter
 from studio.models.wrappers import Unwrapped
+from studio.storage.history import Messages
 
 THINKS_UNTAGGED = "thinks with no opening tag"
 
@@ -62,9 +63,7 @@ class Route:
             return self.given.rewrapped(self.model.bind(extra_body=body))
         return self.usual
 
-    async def send(
-        self, bound: Runnable, request: Sequence[BaseMessage], emit: Callable[..., Any] | None
-    ) -> AIMessage:
+    async def send(self, bound: Runnable, request: Messages, emit: Callable[..., Any] | None) -> AIMessage:
         """The reply. With `emit`, its text is shown as it comes."""
         cached = self.model.cache is not False and (self.model.cache or get_llm_cache()) is not None
         if cached:
@@ -93,7 +92,7 @@ class Route:
         )
 
 
-async def streamed(bound: Runnable, request: Sequence[BaseMessage], tokens: TokenFilter) -> AIMessage:
+async def streamed(bound: Runnable, request: Messages, tokens: TokenFilter) -> AIMessage:
     chunks = []
     try:
         async for chunk in bound.astream(request):

@@ -39,9 +39,7 @@ class Unwrapped:
 def unwrap(given: Runnable, agent: Agent, bindings: tuple[RunnableBindingBase, ...] = ()) -> list[Unwrapped]:
     if isinstance(given, BaseChatModel):
         return [Unwrapped(given, bindings)]
-    if isinstance(
-        given, RunnableBindingBase
-    ):  # `.with_retry()` is one too, and the engine's retries replace it
+    if isinstance(given, RunnableBindingBase):  # `.with_retry()` makes one too; our own retries replace it
         return unwrap(given.bound, agent, (*bindings, given))
     if isinstance(given, DynamicRunnable):
         return unwrap(given.prepare(merge_configs(*(each.config for each in bindings)))[0], agent, bindings)

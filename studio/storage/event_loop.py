@@ -44,7 +44,10 @@ def own_loop(process: int) -> asyncio.AbstractEventLoop:
 class Job(Generic[T]):
     """A coroutine on the package's loop. `outcome` is set only once it has cleaned up, even if cancelled."""
 
-    def __init__(self, work: Coroutine[Any, Any, T]) -> None:
+    def __init__(self, work: Coroutine[Any, Any, T], *, blocking: bool = False) -> None:
+        if blocking and threading.current_thread().name == THREAD:  # the loop would wait for itself
+            work.close()
+            raise UsageError("An async tool cannot make a blocking studio call. Await its async form.")
         self.outcome: Future[T] = Future()
         self.outcome.set_running_or_notify_cancel()
         with starting:
@@ -67,18 +70,9 @@ class Job(Generic[T]):
             wait([self.outcome], timeout=10)
 
 
-def not_on_own_loop() -> None:
-    if threading.current_thread().name == THREAD:
-        raise UsageError("An async tool cannot make a blocking studio call. Await the async form instead.")
-
-
 def block_on(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` and wait for it. Ctrl-C stops it."""
-    with contextlib.ExitStack() as refused:
-        refused.callback(work.close)
-        not_on_own_loop()
-        refused.pop_all()
-    job = Job(work)
+    job = Job(work, blocking=True)
     try:
         return job.outcome.result()
     finally:
@@ -97,9 +91,8 @@ async def await_on(work: Coroutine[Any, Any, T]) -> T:
 
 def iterate(source: Source[T]) -> Generator[T, None, None]:
     """Yield what `source` reports, as it comes. Closing the iterator stops the work."""
-    not_on_own_loop()
     items: SimpleQueue[T | None] = SimpleQueue()
-    job = Job(source(items.put))
+    job = Job(source(items.put), blocking=True)
     job.outcome.add_done_callback(lambda _: items.put(None))
     try:
         while (item := items.get()) is not None:

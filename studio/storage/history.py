@@ -13,13 +13,14 @@ The note says which of six kinds the message is:
 The notes are part of the stored format. docs/architecture.md lists their other fields.
 """
 
-import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
+
+from studio.text import as_text
 
 Messages = Sequence[BaseMessage]
 
@@ -46,11 +47,9 @@ class PlannedCall:
         """What the called agent is given to read. A message's further fields follow its text, one a line."""
         if not self.is_message:
             return arguments["task"]
-        fields = [
-            f"{key}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-            for key, value in arguments.items()
-            if key not in ("recipient_agent", "message") and value not in (None, "")
-        ]
+        given = {key: value for key, value in arguments.items() if value not in (None, "")}
+        further = [key for key in given if key not in ("recipient_agent", "message")]
+        fields = [f"{key}: {as_text(given[key])}" for key in further]
         return "\n\n".join([arguments["message"], "\n".join(fields)]) if fields else arguments["message"]
 
 

@@ -1,19 +1,18 @@
 """The Postgres programs: those on this machine, or else conda-forge's, installed once."""
 
-import asyncio
 import os
 import re
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from glob import glob
 from pathlib import Path
 
 from filelock import FileLock
 
 from studio.errors import DatabaseError
+from studio.storage.event_loop import block_on
 from studio.text import first_words
 
 OLDEST = 14
@@ -67,21 +66,13 @@ def install(prefix: Path, major: int | None) -> Path:
     print(f"{name} is not installed. Fetching it from conda-forge, once (about 40 MB)...", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
     spec = f"postgresql {major}.*" if major else f"postgresql >={OLDEST}"
-    loop = asyncio.new_event_loop()  # on a thread of its own: in a notebook, this thread already runs one
-    task = loop.create_task(download(spec, prefix))
     try:
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                thread.submit(loop.run_until_complete, task).result()
-            finally:
-                loop.call_soon_threadsafe(task.cancel)  # so that Ctrl-C does not wait for the download
+        block_on(download(spec, prefix))
     except Exception as error:  # rattler's errors share no base class
         raise DatabaseError(
             f"Could not install {name} from conda-forge ({first_words(str(error), 200)}). "
             f"Check the network and try again, install {name} yourself, or set STUDIO_DATABASE_URL."
         ) from error
-    finally:
-        loop.close()
     (prefix / "complete").touch()
     print(f"Installed Postgres {version(prefix / BIN)}.", file=sys.stderr)
     return prefix / BIN

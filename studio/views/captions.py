@@ -1,8 +1,6 @@
 """The captions that the views share, and text cut to fit them."""
 
-import json
 import re
-from typing import Any
 
 from studio.storage.record import Message
 from studio.storage.reports import REFERENCE
@@ -48,8 +46,3 @@ def one_line(name: str) -> str:
 def gist(text: str, width: int) -> str:
     """The first words of a text, passing over its headings and emphasis."""
     return first_words(re.sub(r"(?m)^#+ .*|^[-*] |\*\*", "", text[: width * 20]).strip() or text, width)
-
-
-def as_text(value: Any) -> str:
-    """An argument: text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from studio.storage.record import Record
-from studio.text import first_words
+from studio.text import as_text, first_words
 from studio.usage import Usage
 from studio.views import captions, charts, diagrams, transcript, tree
 
@@ -57,7 +57,7 @@ TEMPLATES.filters.update(prose=prose, verbatim=verbatim, first_words=first_words
 TEMPLATES.globals.update(
     charts=charts, diagrams=diagrams, transcript=transcript, tree=tree, captions=captions
 )
-TEMPLATES.globals.update(colours=colours, Usage=Usage)
+TEMPLATES.globals.update(as_text=as_text, colours=colours, Usage=Usage)
 
 
 def part(name: str, *arguments: Any) -> str:

@@ -7,8 +7,9 @@ from textwrap import indent
 from markdown_it import MarkdownIt
 
 from studio.storage.record import Call, Conversation, Message, Record
+from studio.text import as_text
 from studio.views import captions
-from studio.views.captions import UNDERSTUDY, as_text, count, legible, one_line
+from studio.views.captions import UNDERSTUDY, count, legible, one_line
 from studio.views.tree import tree
 
 BLOCKS = MarkdownIt("commonmark").disable("inline")

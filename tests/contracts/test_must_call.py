@@ -195,7 +195,7 @@ def test_an_entry_that_called_nobody_gets_one_notice_unless_it_has_nobody_to_cal
 
 
 def test_an_agent_cannot_owe_a_call_that_it_cannot_make():
-    with pytest.raises(ConfigError, match="no tool or agent 'writter' to call. Did you mean 'writer'"):
+    with pytest.raises(ConfigError, match="no tool or agent 'writter'. Did you mean 'writer'"):
         team([], must_call="writter")
 
 

@@ -6,20 +6,17 @@ own accord either, so on a later task it is first asked whom it wants to go back
 
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from langchain_core.messages import AIMessage
+from langchain_core.messages.tool import tool_call
 
 from studio.config.roles import Role
 from studio.engine.contracts.must_call import Duty
 from studio.models.repair import json_in, strictly
 
 NOBODY = "nobody"
-
-
-class Question(NamedTuple):
-    words: str  # the model does not see the schema, so these say what it holds
-    schema: dict[str, Any]
+Question = tuple[str, dict[str, Any]]  # words and a schema. The model sees only the words.
 
 
 def ask_for_arguments(duty: Duty) -> Question:
@@ -30,7 +27,7 @@ def ask_for_arguments(duty: Duty) -> Question:
         "required": [key for key in schema.get("required", ()) if key not in known],
     }
     words = f"Now call {duty.due}. {duty.role.about[str(duty.due)]}"
-    return Question(f"{words}\nReply with its arguments alone, in JSON: {json.dumps(schema)}", schema)
+    return f"{words}\nReply with its arguments alone, in JSON: {json.dumps(schema)}", schema
 
 
 def settled(duty: Duty, spawned: Mapping[str, str]) -> dict[str, Any]:
@@ -48,12 +45,7 @@ def as_call(reply: AIMessage, duty: Duty, spawned: Mapping[str, str], call_id: s
         return reply
     known = settled(duty, spawned)
     arguments = {key: it for key, it in (given | known).items() if key not in known or it}
-    call = {
-        "name": duty.role.tool_for(str(duty.due)).name,
-        "args": arguments,
-        "id": call_id,
-        "type": "tool_call",
-    }
+    call = tool_call(name=duty.role.tool_for(str(duty.due)).name, args=arguments, id=call_id)
     return reply.model_copy(update={"content": "", "tool_calls": [call]})
 
 
@@ -61,7 +53,7 @@ def ask_whom(role: Role, names: list[str]) -> Question:
     listing = [f"- {name}: {role.about[name]}" for name in names] + [f"- {NOBODY}: no work is left to do."]
     words = "\n".join(["Who has work to do on this?", *listing, 'Reply in JSON: {"call": NAME}'])
     choices = {"call": {"type": "string", "enum": [*names, NOBODY]}}
-    return Question(words, {"type": "object", "properties": choices, "required": ["call"]})
+    return words, {"type": "object", "properties": choices, "required": ["call"]}
 
 
 def choice_in(reply: AIMessage) -> str | None:

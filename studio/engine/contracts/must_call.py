@@ -52,13 +52,13 @@ class Duty:
         elif kind_of(message) == "calls":
             ran = [call for call in calls_of(message) if not call.error]
             own = [results[call.id] for call in ran if {call.tool, call.agent} & set(self.owed[:1])]
-            self.optional = [
-                name for name in self.optional if all(name not in (c.tool, c.agent) for c in ran)
-            ]
+            called = {name for call in ran for name in (call.tool, call.agent)}
+            self.optional = [name for name in self.optional if name not in called]
             self.misses = 0 if ran else self.misses + 1
             self.detours = 0 if own else self.detours + bool(ran)
             if own:
-                self.lifted = all(map(fell_short, own))
+                # A report lacks sections only if a call further down has failed.
+                self.lifted = all(has_failed(result) or "missing" in note_of(result) for result in own)
                 self.owed = self.owed if self.lifted else self.owed[1:]
         elif kind_of(message) == "draft":  # it has begun to answer
             self.optional = []
@@ -93,8 +93,3 @@ class Duty:
             f"must call {self.due}, and in {TRIES} tries its model gave neither that call nor its arguments "
             f"as JSON. {cause} Resume the run to try again, or with a model that can call tools."
         )
-
-
-def fell_short(result: BaseMessage) -> bool:
-    """A call that failed or was rejected, or a report that lacks sections because a call below it did."""
-    return has_failed(result) or "missing" in note_of(result)

@@ -21,18 +21,14 @@ def gather(
     """What a caller has from these sources. Its own `task` goes on with all that was `received` with it."""
     found = []
     for source in sources:
+        theirs = (it for it in sound_results(history) if source in (note_of(it).get("agent"), it.name))
         if source == OWN_TASK:
             found += [Attachment(source, f"the task that {caller} was given", task), *received]
-        elif (report := latest_report(source, history)) is not None:
-            found.append(Attachment(source, f"the report from {source}", report))
+        elif latest := next(theirs, None):
+            found.append(Attachment(source, f"the report from {source}", report_in(latest)))
         else:
             found += [each for each in received if each.source == source]
     return found
-
-
-def latest_report(source: str, history: Messages) -> str | None:
-    theirs = (each for each in sound_results(history) if source in (note_of(each).get("agent"), each.name))
-    return next(map(report_in, theirs), None)
 
 
 def text_to_attach(

@@ -1,7 +1,7 @@
 """`sections`: a report is put together from what its model wrote and what the thread already holds."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from studio.config.roles import Role
 from studio.engine.contracts.headings import bodies, plain, split
@@ -11,8 +11,7 @@ from studio.storage.reports import delivered, report_in
 OWN_ANSWER = ""  # in place of a worker's name, as the source of a section
 
 
-@dataclass
-class Assembled:
+class Assembled(NamedTuple):
     text: str
     filled: dict[str, str]  # the sections that the engine put in, and whose they are
     missing: list[str]

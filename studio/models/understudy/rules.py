@@ -58,9 +58,9 @@ class Understudy(Transport):
         return settings.number("STUDIO_UNDERSTUDY_DELAY", 0.15)
 
     def reply(self, request: Json) -> Reply:
-        reading = Reading(request, load_phrases(self.folder))
-        calls = next_calls(reading, self.send_back)
-        return Reply("" if calls else answer(reading), calls, model="understudy")
+        chat = Chat(request, load_phrases(self.folder))
+        calls = next_calls(chat, self.send_back)
+        return Reply("" if calls else answer(chat), calls, model="understudy")
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Result:
         return re.match(r"Error\b", self.body) is not None
 
 
-class Reading:
+class Chat:
     """One request, read as a conversation: a brief, perhaps a note on it, and what has come back."""
 
     def __init__(self, request: Json, phrases: Phrases) -> None:
@@ -165,23 +165,23 @@ def fields(tool: Json) -> Json:
     return tool.get("parameters", {}).get("properties", {})
 
 
-def next_calls(reading: Reading, send_back: bool) -> list[SentCall]:
+def next_calls(chat: Chat, send_back: bool) -> list[SentCall]:
     """Rule 1. With no calls left to make, it is time to answer."""
-    choice = reading.request.get("tool_choice") or "auto"
+    choice = chat.request.get("tool_choice") or "auto"
     offers = {
         source_of(tool["name"], recipient): tool
-        for tool in reading.tools
+        for tool in chat.tools
         if choice != "none" and (isinstance(choice, str) or choice["function"]["name"] == tool["name"])
         for recipient in recipients(tool)
     }
-    if owed := re.search(r"(?m)^Before your first answer, call (.*)", reading.prompt):
+    if owed := re.search(r"(?m)^Before your first answer, call (.*)", chat.prompt):
         offers = dict(sorted(offers.items(), key=lambda offer: f"{owed[1]} {offer[0]}".index(offer[0])))
-    if send_back and (note := criticism(reading)) and (source := reading.now[-1].source) in offers:
-        return [call(reading, source, offers[source], note)]
-    due = still_due(reading, offers) or ([] if choice == "auto" else list(offers)[-1:])
-    together = TOGETHER.search(reading.contract) and reading.request.get("parallel_tool_calls", True)
+    if send_back and (note := criticism(chat)) and (source := chat.now[-1].source) in offers:
+        return [call(chat, source, offers[source], note)]
+    due = still_due(chat, offers) or ([] if choice == "auto" else list(offers)[-1:])
+    together = TOGETHER.search(chat.contract) and chat.request.get("parallel_tool_calls", True)
     due = due if together else due[:1]
-    return [call(reading, source, offers[source], task(reading, source, offers[source])) for source in due]
+    return [call(chat, source, offers[source], task(chat, source, offers[source])) for source in due]
 
 
 def recipients(tool: Json) -> list[str | None]:
@@ -189,108 +189,98 @@ def recipients(tool: Json) -> list[str | None]:
     return field.get("enum") or [field.get("const")]
 
 
-def criticism(reading: Reading) -> str | None:
+def criticism(chat: Chat) -> str | None:
     """Rule 3: the note for the first report that came with a thread, if it has only just come."""
-    threaded = [result for result in reading.results if result.thread_id and not result.failed]
-    just_came = threaded and reading.now[-1:] == threaded
-    if just_came and not reading.stopped and (bar := QUALITY_BAR.search(reading.contract)):
+    threaded = [result for result in chat.results if result.thread_id and not result.failed]
+    just_came = threaded and chat.now[-1:] == threaded
+    if just_came and not chat.stopped and (bar := QUALITY_BAR.search(chat.contract)):
         return f"Revise your report. {sentences(bar[1])[0]}"
     return None
 
 
-def still_due(reading: Reading, offers: dict[str, Json]) -> list[str]:
+def still_due(chat: Chat, offers: dict[str, Json]) -> list[str]:
     """Each tool gets one try for each user message, so an error is never retried and every turn ends."""
-    if reading.lacks_draft or reading.stopped:
+    if chat.lacks_draft or chat.stopped:
         return []
-    skip = {result.source for result in reading.now}
-    if (
-        sum(opening(text) == reading.ask for text in reading.said) > 2
-    ):  # the message is going round in circles
+    skip = {result.source for result in chat.now}
+    if sum(opening(text) == chat.ask for text in chat.said) > 2:  # the message is going round in circles
         skip |= {source for source, tool in offers.items() if "recipient_agent" in fields(tool)}
-    if reading.is_note:
+    if chat.is_note:
         # Rule 4: the work stands up to the first thread whose name or headings the note mentions.
-        threads = [source for source, report in reading.reports.items() if report.thread_id]
-        about = [stems(" ".join([source, *sections(reading.reports[source].body)])) for source in threads]
-        skip |= set(threads[: next((n for n, words in enumerate(about) if words & stems(reading.ask)), 0)])
-        if not reading.new:  # a stateless agent would only say the same again
-            skip |= {s for s in reading.reports if s not in threads and "task" in fields(offers.get(s, {}))}
+        threads = [source for source, report in chat.reports.items() if report.thread_id]
+        about = [stems(" ".join([source, *sections(chat.reports[source].body)])) for source in threads]
+        skip |= set(threads[: next((n for n, words in enumerate(about) if words & stems(chat.ask)), 0)])
+        if not chat.new:  # a stateless agent would only say the same again
+            skip |= {s for s in chat.reports if s not in threads and "task" in fields(offers.get(s, {}))}
     return [source for source in offers if source not in skip]
 
 
-def task(reading: Reading, source: str, tool: Json) -> str:
+def task(chat: Chat, source: str, tool: Json) -> str:
     """The user's words and the reports so far, less what the recipient has had or will find attached."""
     listed = re.findall(rf"(?m)^- {re.escape(source)}:.*", tool.get("description", ""))  # as a recipient
     about = "".join(listed) or fields(tool).get("task", {}).get("description", "")
     attached = about.partition("Attached for you")[2]
-    is_new = reading.is_note and source not in reading.reports
+    is_new = chat.is_note and source not in chat.reports
     reports = [
-        r.body
-        for r in (reading.reports if is_new else reading.new).values()
-        if f"from {r.source}" not in attached
+        r.body for r in (chat.reports if is_new else chat.new).values() if f"from {r.source}" not in attached
     ]
-    return "\n\n".join(
-        [*[reading.brief] * is_new, reading.unattached if attached else reading.message, *reports]
-    )
+    return "\n\n".join([*[chat.brief] * is_new, chat.unattached if attached else chat.message, *reports])
 
 
-def call(reading: Reading, source: str, tool: Json, text: str) -> SentCall:
+def call(chat: Chat, source: str, tool: Json, text: str) -> SentCall:
     schema = {"type": "object"} | tool.get("parameters", {})
-    arguments = Filler(schema, reading.writer, reading.ask, optional=False).fill(schema)
+    arguments = Filler(schema, chat.writer, chat.ask, optional=False).fill(schema)
     if any(recipients(tool)):
         arguments["recipient_agent"] = source
     strings = [name for name, field in fields(tool).items() if field.get("type") == "string"]
     if field := next((name for name in TASK_FIELDS if name in strings), None):
-        arguments[field] = text if source == tool["name"] else with_references(reading, text)
-    ids = [result.thread_id for result in reading.results if result.source == source and result.thread_id]
+        arguments[field] = text if source == tool["name"] else with_references(chat, text)
+    ids = [result.thread_id for result in chat.results if result.source == source and result.thread_id]
     if "thread_id" in (fields(tool) if ids else arguments):
         arguments["thread_id"] = ids[-1] if ids else "" if "thread_id" in strings else None
     return SentCall(tool["name"], arguments)
 
 
-def with_references(reading: Reading, text: str) -> str:
+def with_references(chat: Chat, text: str) -> str:
     """Where the prompt explains references, point to a text in place of retyping it."""
-    if "{{report:" not in reading.prompt:
+    if "{{report:" not in chat.prompt:
         return text
-    listed = re.search(r"NAME is one of: (.*)\.", reading.prompt)
+    listed = re.search(r"NAME is one of: (.*)\.", chat.prompt)
     names = {slug(name): name for name in listed[1].split(", ")} if listed else {}
-    start = "{{task}}" if reading.message and text.startswith(reading.message) else ""
-    rest = text.removeprefix(reading.message)
-    for report in sorted(reading.reports.values(), key=lambda report: -len(report.body)):
+    start = "{{task}}" if chat.message and text.startswith(chat.message) else ""
+    rest = text.removeprefix(chat.message)
+    for report in sorted(chat.reports.values(), key=lambda report: -len(report.body)):
         if (name := names.get(slug(report.source))) and len(report.body) > 40:
             rest = rest.replace(report.body, "{{report:" + name + "}}")
     return start + rest
 
 
-def answer(reading: Reading) -> str:
+def answer(chat: Chat) -> str:
     """Rule 2, or JSON where the request or the prompt gives a schema."""
-    form, stated = reading.request.get("response_format") or {}, SCHEMA.search(reading.prompt)
+    form, stated = chat.request.get("response_format") or {}, SCHEMA.search(chat.prompt)
     if schema := form.get("json_schema", {}).get("schema") or (stated and json.loads(stated[1])):
-        filled = Filler(schema, reading.writer, reading.ask, optional=True).fill(schema)
+        filled = Filler(schema, chat.writer, chat.ask, optional=True).fill(schema)
         return json.dumps(filled, ensure_ascii=False)
-    text = prose(reading)
-    return (
-        json.dumps({"answer": text}) if form.get("type") == "json_object" else with_references(reading, text)
-    )
+    text = prose(chat)
+    return json.dumps({"answer": text}) if form.get("type") == "json_object" else with_references(chat, text)
 
 
-def prose(reading: Reading) -> str:
-    if reading.lacks_draft:
-        return f"{NOT_DONE}\nI have no earlier draft here. All I was given is: “{reading.ask}”"
-    problems = [f"- {result.source}: {opening(result.body)}" for result in reading.now if result.failed]
+def prose(chat: Chat) -> str:
+    if chat.lacks_draft:
+        return f"{NOT_DONE}\nI have no earlier draft here. All I was given is: “{chat.ask}”"
+    problems = [f"- {result.source}: {opening(result.body)}" for result in chat.now if result.failed]
     not_done = ["\n".join([NOT_DONE, *problems])] if problems else []
-    if reading.now and not reading.headings:
-        reports = reading.reports.values()
+    if chat.now and not chat.headings:
+        reports = chat.reports.values()
         bodies = [r.body if sections(r.body) else f"From {r.source}: {r.body}" for r in reports]
         return "\n\n".join(bodies + not_done)
-    headings = reading.headings or reading.writer.implied_headings(
-        reading.ask, reading.contract, reading.draft
-    )
-    asks = QUESTION.search(reading.ask) is not None
-    nothing_new = all(result.body.startswith("Earlier ") for result in reading.now)
-    if not headings or (asks and reading.is_note and nothing_new):
-        return recall(reading.said, reading.draft, asks)
-    parts = report(reading, headings)
-    new = [part for part in parts if part.body != reading.held.get(key(part.heading), Section("", "")).body]
+    headings = chat.headings or chat.writer.implied_headings(chat.ask, chat.contract, chat.draft)
+    asks = QUESTION.search(chat.ask) is not None
+    nothing_new = all(result.body.startswith("Earlier ") for result in chat.now)
+    if not headings or (asks and chat.is_note and nothing_new):
+        return recall(chat.said, chat.draft, asks)
+    parts = report(chat, headings)
+    new = [part for part in parts if part.body != chat.held.get(key(part.heading), Section("", "")).body]
     return "\n\n".join(filter(None, [written(new), *not_done])) or written(parts[-1:])
 
 
@@ -298,27 +288,27 @@ def written(parts: Iterable[Section]) -> str:
     return "\n\n".join(f"{part.heading}\n{part.body}" for part in parts)
 
 
-def report(reading: Reading, headings: dict[str, str]) -> list[Section]:
+def report(chat: Chat, headings: dict[str, str]) -> list[Section]:
     """Under each heading: what came back, else the draft as the note changes it, else new words."""
-    fresh = (reading.new if reading.draft else reading.reports).values()
-    came, foreseen = sections(*(result.body for result in fresh)), reading.phrases.headings
+    fresh = (chat.new if chat.draft else chat.reports).values()
+    came, foreseen = sections(*(result.body for result in fresh)), chat.phrases.headings
     plain = "\n".join(f"From {result.source}: {result.body}" for result in fresh if not sections(result.body))
     if plain and (free := [name for name in headings if name not in came and name not in foreseen]):
         came[free[0]] = Section(headings[free[0]], plain)
     draft = {}
-    if reading.is_note or REVISE.match(reading.ask):
-        draft = sections(reading.draft or reading.message)
-        theirs = sections(*(result.body for result in reading.reports.values())) if came else {}
+    if chat.is_note or REVISE.match(chat.ask):
+        draft = sections(chat.draft or chat.message)
+        theirs = sections(*(result.body for result in chat.reports.values())) if came else {}
         mine = {name: draft[name] for name in headings if name in draft and name not in theirs}
-        draft |= reading.writer.revise(
-            mine, reading.ask, must=not came and not (foreseen and sections(reading.message))
+        draft |= chat.writer.revise(
+            mine, chat.ask, must=not came and not (foreseen and sections(chat.message))
         )
     parts = {}
     for name, heading in headings.items():
         if part := came.get(name) or draft.get(name):
             parts[name] = Section(heading, part.body)
-        elif not reading.stopped:
-            parts[name] = Section(heading, reading.writer.section(name))
+        elif not chat.stopped:
+            parts[name] = Section(heading, chat.writer.section(name))
     # A section that the phrase file did not foresee is a worker's own idea, and is passed on.
     draft.pop(key(NOT_DONE), None)
     return [*parts.values(), *(part for name, part in (draft | came).items() if name not in parts | foreseen)]
