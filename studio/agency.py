@@ -66,7 +66,7 @@ class Agency(Team):
         """Like `run`, or like `resume` if the message is None, and yields events from every depth.
 
         It takes the options of both, and `tokens=False` for requests that are not streamed.
-        Closing the iterator stops the run, resumably.
+        Closing the iterator stops the run, which can then be resumed.
         """
         return iterate(partial(self._run_turn, Request(message, thread_id, tokens=tokens, **options)))
 

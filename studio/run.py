@@ -39,7 +39,7 @@ class Run:
         return self.record.usage
 
     def _repr_mimebundle_(self, **_: Any) -> Any:
-        from studio.views.display import run_bundle
+        from studio.views.html import run_bundle
 
         return run_bundle(self.record)
 

@@ -120,9 +120,7 @@ async def deliver(agency: Agency, thread_id: str, message_id: str, payload: str)
         if not began or isinstance(error, DatabaseError):
             print_aside(f"{thread_id}  stays queued: {explain(error)}")
             raise
-        print_aside(
-            f"{thread_id}  failed: {explain(error)}"
-        )  # its message is stored, and `resume` goes on from it
+        print_aside(f"{thread_id}  failed: {explain(error)}")  # the message is stored, so `resume` can go on
 
 
 class KeepTheJob(BaseRetryStrategy):

@@ -69,9 +69,8 @@ def resume(
     call: Annotated[str | None, Option(metavar="ID", help="Which call, when several wait.")] = None,
 ) -> None:
     """Finish a stopped or paused run, or print a finished one's answer."""
-    code = terminal.follow(
-        load_to_run(config), None, thread_id, config, approve=approve, reject=reject, call=call
-    )
+    agency = load_to_run(config)
+    code = terminal.follow(agency, None, thread_id, config, approve=approve, reject=reject, call=call)
     raise typer.Exit(code)
 
 

@@ -62,9 +62,7 @@ def follow(
                     tree.feed(event)
     except KeyboardInterrupt as stop:
         stopped = getattr(stop, "thread_id", None) or (begun and thread_id)
-        print_aside(
-            f"Interrupted. To go on: {resume_command(stopped, config)}" if stopped else "Interrupted."
-        )
+        print_aside("Interrupted." + (f" To go on: {resume_command(stopped, config)}" if stopped else ""))
         return INTERRUPTED
     except Exception as error:
         if stopped := getattr(error, "thread_id", None) or (begun and thread_id):

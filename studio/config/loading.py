@@ -45,11 +45,8 @@ def load_team(where: str | Path | None, team_class: type[T]) -> T:
     if location.is_dir():
         return team_from_yaml(location, team_class)
     if location.is_file():
-        fix = (
-            f"Add the agency's name, as in {location.name}:agency"
-            if location.suffix == ".py"
-            else "Name its folder"
-        )
+        is_python = location.suffix == ".py"
+        fix = f"Add the agency's name, as in {location.name}:agency" if is_python else "Name its folder"
         raise ConfigError(f"{shown(location)} is a file, not a team. {fix}.")
     agency = find(location.parent, location.name, {})
     if not isinstance(agency, team_class):

@@ -72,8 +72,7 @@ def failure(error: BaseException, path: Path) -> str:
     """The error on one line, with the line of the file that led to it."""
     if isinstance(error, SyntaxError):
         return f"{shown(Path(error.filename or path))}:{error.lineno or 1}: SyntaxError: {error.msg}"
-    lines = [
-        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
-    ]
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
     cause = first_words(redacted(str(error)), 500)
     return f"{shown(path)}:{lines[-1] if lines else 1}: {type(error).__name__}: {cause}"

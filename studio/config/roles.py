@@ -65,11 +65,9 @@ class Role:
         self.schemas = [tool.schema for tool in offered]
         self.needs_approval = {self._callee(each, "needs_approval") for each in agent.needs_approval}
         self.must_call = tuple(self._callee(each, "must_call") for each in agent.must_call)
-        # A stateless agent has forgotten its report, and could only start again.
-        self.may_return_to = [
-            name for name in dict.fromkeys(self.must_call) if name not in team or team[name].memory
-        ]
         self.about = {name: purpose(team.get(name) or self.tools[name]) for name in self.must_call}
+        # A stateless agent has forgotten its report, and could only start again.
+        self.may_return_to = [name for name in self.about if name not in team or team[name].memory]
         if agent.sections and agent.output_type:
             message = "an answer is either sections of text or an output_type. Remove one of the two."
             raise ConfigError(message, agent=agent.name, key="sections")

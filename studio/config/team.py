@@ -87,17 +87,16 @@ def assemble(
         called = {callee for name in team for callee in delegates[name] + talks[name] if callee != name}
         addressed = [name for name in team if name not in called]
         if len(addressed) != 1:
-            problem = (
-                f"nobody calls {', '.join(addressed)}" if addressed else "every agent is called by another"
-            )
+            why = f"nobody calls {', '.join(addressed)}" if addressed else "every agent is called by another"
             raise ConfigError(
-                f"cannot tell whom the user addresses, because {problem}. "
+                f"cannot tell whom the user addresses, because {why}. "
                 "Link them with delegates_to or talks_to, or give one `entry: true`.",
                 agent=(addressed or list(team))[0],
             )
 
     sources = [OWN_TASK, *team, *(name_of(tool) for agent in team.values() for tool in agent.tools)]
     remembers = {*addressed, *(name for recipients in talks.values() for name in recipients)}
+    remembers |= {name for name in team if delegates[name] or talks[name] or team[name].tools}
     return {
         name: team[name].but(
             delegates_to=delegates[name],
@@ -107,9 +106,7 @@ def assemble(
                 for link in team[name].receives
             ],
             entry=name in addressed,
-            memory=bool(
-                team[name].memory or name in remembers or delegates[name] or talks[name] or team[name].tools
-            ),
+            memory=team[name].memory or name in remembers,
             send_message=team[name].send_message or send_message,
         )
         for name in dict.fromkeys([*addressed, *team])

@@ -46,9 +46,8 @@ def report_result(call: PlannedCall, history: Messages | None) -> ToolMessage:
     if history and not has_failed(history[-1]):
         text, fields["missing"] = delivered(history), note_of(history[-1]).get("missing")
         return text_result(call, with_thread(str(call.thread_id), text) if gives_id else text, **fields)
-    why = (
-        f"gave no report: {note_of(history[-1])['fault']}" if history else "was interrupted by a new message."
-    )
+    fault = history and note_of(history[-1])["fault"]
+    why = f"gave no report: {fault}" if fault else "was interrupted by a new message."
     thread_line = f"\nThread id: {call.thread_id}" if gives_id else ""
     return error_result(call, f"{call.agent} {why}{thread_line}", **fields)
 
@@ -59,11 +58,9 @@ async def close_open_calls(task: Task, history: Messages) -> list[BaseMessage]:
     if at < 0 or kind_of(history[at]) != "calls":
         return []
     # When new input comes, LangGraph drops the results of an unfinished step, so they are written again.
-    results = list(history[at + 1 :])
-    answered = {result.id for result in results}
-    return results + [
-        await close_call(task, call) for call in calls_of(history[at]) if call.id not in answered
-    ]
+    results = {result.id: result for result in history[at + 1 :]}
+    open_calls = [call for call in calls_of(history[at]) if call.id not in results]
+    return [*results.values(), *[await close_call(task, call) for call in open_calls]]
 
 
 async def close_call(task: Task, call: PlannedCall) -> ToolMessage:

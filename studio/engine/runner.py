@@ -84,9 +84,7 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
             raise UsageError(f"Run {row.thread_id} is queued and has not begun. Start `studio worker`.")
         history = await saver.load_history(thread_id)
         text = str(history[find_last(history, "task")].content)
-    elif request.queued and any(
-        each.id == request.message_id for each in await saver.load_history(thread_id)
-    ):
+    elif request.queued and request.message_id in [each.id for each in await saver.load_history(thread_id)]:
         return None
     elif request.queued and row.waiting:
         raise NotYet(f"Run {row.thread_id} waits for a decision.")
@@ -111,9 +109,8 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
     """Store how the turn ended. `history` is the entry's, and is empty if the turn halted."""
     turn, row, agent = task.turn, task.turn.row, task.role.agent
     if history and (fault := note_of(history[-1]).get("fault")):
-        turn.failure = RunFailed(
-            f"{agent.name} gave no usable answer, so resume it or reword the message: {fault}"
-        )
+        advice = "Resume the run for another try, or reword the message."
+        turn.failure = RunFailed(f"{agent.name} gave no usable answer. {advice} The fault: {fault}")
     row.state = "failed" if turn.failure else "done" if history else "paused"
     row.waiting = [vars(each) for each in turn.waiting]
     row.error = str(turn.failure) if turn.failure else None

@@ -34,10 +34,8 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     fields: dict[str, Any]
     if reply.tool_calls:
         plans = plan_calls(task, reply, broken, duty, history, spawned)
-        kind, fields = (
-            "calls",
-            {"plan": plans, "by_schema": bool(form.schema), "server": form.schema and server},
-        )
+        fields = {"plan": plans, "by_schema": bool(form.schema), "server": form.schema and server}
+        kind = "calls"
     elif duty.due and ending != "refusal":
         kind, fields = "draft", {"set_aside": duty.due, "server": server}
     elif form.schema and (chosen := by_schema.choice_in(reply)):

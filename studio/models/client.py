@@ -77,9 +77,8 @@ def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
 
 
 def build_model(agent: Agent, choice: Choice, for_engine: bool = False, **overrides: Any) -> BaseChatModel:
-    keys = {
-        key: value for key, value in agent.config.items() if key not in ("base_url", "api_key")
-    } | overrides
+    keys = {key: value for key, value in agent.config.items() if key not in ("base_url", "api_key")}
+    keys |= overrides
     if agent.temperature is not None:
         keys["temperature"] = agent.temperature
     if "temperature" in keys and "reasoning" not in keys and re.fullmatch(MAY_SKIP_REASONING, choice.name):
@@ -107,11 +106,10 @@ def build_model(agent: Agent, choice: Choice, for_engine: bool = False, **overri
 def ruled_out(model: BaseChatModel, keys: dict[str, Any]) -> set[str]:
     """The keys that LangChain's profile of the model says it does not take. The server has the last word."""
     profile: Any = model.profile or {}
-    always_reasons = "none" not in profile.get("reasoning_effort_levels", ["none"])
+    levels = profile.get("reasoning_effort_levels", ["none"])
+    cannot_skip = keys.get("reasoning_effort") == "none" and "none" not in levels
     unwanted = {"temperature"} if profile.get("temperature") is False else set()
-    if profile.get("reasoning_output") is False or (
-        always_reasons and keys.get("reasoning_effort") == "none"
-    ):
+    if profile.get("reasoning_output") is False or cannot_skip:
         unwanted.add("reasoning_effort")
     return unwanted & keys.keys()
 
@@ -129,9 +127,8 @@ def compatible(choice: Choice, keys: dict[str, Any], agent: Agent, for_engine: b
         if extra := rest.pop(f"extra_{part}", None):
             as_text = {name: str(value) for name, value in extra.items()}
             given[f"default_{part}"] = {**(given.get(f"default_{part}") or {}), **as_text}
-    given["model_kwargs"] = given.get("model_kwargs", {}) | {
-        key: rest.pop(key) for key in IN_THE_SDK & set(rest)
-    }
+    known_to_sdk = {key: rest.pop(key) for key in IN_THE_SDK & set(rest)}
+    given["model_kwargs"] = given.get("model_kwargs", {}) | known_to_sdk
     given["extra_body"] = given.get("extra_body", {}) | rest or None  # such as a local server's top_k
     url = choice.base_url or "http://understudy.invalid/v1"
     if choice.provider == "understudy":

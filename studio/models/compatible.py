@@ -4,30 +4,42 @@ from functools import cache
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
-from openai.types.chat import ChatCompletion, ParsedChatCompletion
+from pydantic_core import to_json
 
 from studio.models.adapting import Adapting
 from studio.models.dialect import Dialect, straighten
 
+SDK_ARGUMENTS = {"response_format", "extra_headers", "extra_query", "timeout"}  # which only `create` takes
 
-class CompatibleChatOpenAI(Dialect, ChatOpenAI):
-    """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
 
-    def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:
-        """Read tool calls on which `ChatOpenAI` would raise, so that `repair` can send them back."""
-        if isinstance(response, ParsedChatCompletion):  # the SDK has validated it against a schema
-            return super()._create_chat_result(response, generation_info)
-        whole: Any = response.to_dict(warnings=False) if isinstance(response, ChatCompletion) else response
+class PostingChatOpenAI(ChatOpenAI):
+    """Can send with the SDK's `post`. Its typed `create` costs more CPU than storing the call does."""
+
+    posts_json: bool = False  # the engine sets this on its own copy
+
+    async def _agenerate(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
+    ) -> ChatResult:
+        body = self._get_request_payload(messages, stop=stop, **keys) if self.posts_json else {}
+        if "messages" not in body or body.keys() & SDK_ARGUMENTS:  # the Responses API has no `messages`
+            return await super()._agenerate(messages, stop, run_manager, **keys)
+        body |= body.pop("extra_body", None) or {}
+        reply = await self.root_async_client.post("/chat/completions", content=to_json(body), cast_to=object)
         try:
-            calls = whole["choices"][0]["message"].get("tool_calls") or ()
+            calls = reply["choices"][0]["message"].get("tool_calls") or ()
         except (LookupError, TypeError, AttributeError):
-            raise ValueError(f"not a chat completion: {whole}") from None
+            raise ValueError(f"not a chat completion: {reply}") from None
         for call in calls:
-            straighten(call, whole=True)
-        return super()._create_chat_result(whole, generation_info)
+            straighten(call, whole=True)  # `ChatOpenAI` would raise, and `repair` can send the call back
+        return self._create_chat_result(reply)
+
+
+class CompatibleChatOpenAI(Dialect, PostingChatOpenAI):
+    """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
 
 
 def adapted(model: BaseChatModel) -> BaseChatModel:

@@ -87,10 +87,6 @@ class Dialect(OpenAIModel):
             # Ollama ignores OpenAI's newer name without a word, while a server that wants it says so.
             newer = bool(re.match(r"gpt-\d|o\d", model_name_of(self))) != (OTHER_LIMIT in learned)
             payload["max_completion_tokens" if newer else "max_tokens"] = limit
-        if "response_format" not in payload:  # with one, the SDK reads the tools to parse the reply
-            # The SDK sends `extra_body` as it is. Given by name, these would be walked item by item.
-            bulk = {key: payload.pop(key) for key in ("messages", "tools") if key in payload}
-            payload |= {"messages": [], "extra_body": bulk | (payload.get("extra_body") or {})}
         return payload
 
     def _create_chat_result(self, response: Any, generation_info: dict | None = None) -> ChatResult:

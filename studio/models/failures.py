@@ -91,10 +91,7 @@ def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[boo
     if status == 402 or any(mark in everything for mark in NO_CREDIT):
         return False, "has no quota left; add credit to the account, or use another key."
     if isinstance(error, lc.ContextOverflowError) or any(mark in everything for mark in OVERFLOW):
-        return (
-            False,
-            "found the conversation too long; set max_history for this agent, or choose a larger model.",
-        )
+        return False, "found the conversation too long; set the agent's max_history, or use a larger model."
     if status == 401 or isinstance(error, lc.ModelAuthenticationError) or "api key not valid" in everything:
         return False, f"refused the key ({status or 401}); check {key_name}."
     if "does not support tools" in everything or "support tool use" in everything:
@@ -110,18 +107,12 @@ def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[boo
     # The time limit is ours alone, so a client's own "time-out" is aiohttp's word for a dropped connection.
     if isinstance(error, UNREACHABLE) or "Connect" in type(error).__name__:
         return True, "could not be reached, or dropped the connection; check the address and the server."
-    if (
-        status in (408, 409, 429)
-        or (isinstance(status, int) and status >= 500)
-        or getattr(error, "is_retryable", False)
-    ):
+    if status in (408, 409, 429) or (status or 0) >= 500 or getattr(error, "is_retryable", False):
         return True, f"is failing or busy ({status or 'error'}: {detail}); try again later."
     if status and status != 200:
         return False, f"refused the request ({status}: {detail}); check the agent's model and config."
-    return (
-        False,
-        f"gave no usable reply ({detail}); check that this is a chat model's address, often ending in /v1.",
-    )
+    advice = "check that this is a chat model's address, often ending in /v1"
+    return False, f"gave no usable reply ({detail}); {advice}."
 
 
 def retry_after(error: Exception) -> float | None:

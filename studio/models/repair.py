@@ -61,12 +61,11 @@ def repair(
             broken[i] = f"The call was not run: its arguments are not a valid JSON object. You sent: {sent}"
         if ending != "stop":
             broken[i] = "The call was not run: your reply was cut off before its end. Send a shorter one."
+        place = f"{len(history)}_{i}"
         if not call_id or storable(call_id) != call_id:
-            call_id = f"call_{len(history)}_{i}"
+            call_id = f"call_{place}"
         while call_id in taken:
-            call_id = (
-                f"{call_id[:24]}_{len(history)}_{i}" if len(call_id) > 30 else f"{call_id}_{len(history)}"
-            )
+            call_id = f"{call_id[:24]}_{place}" if len(call_id) > 30 else f"{call_id}_{len(history)}"
         taken.add(call_id)
         name = re.sub(r"[^A-Za-z0-9_-]", "_", name or "")[:64] or "unnamed"
         arguments = storable(arguments) if isinstance(arguments, dict) else {}
@@ -87,9 +86,7 @@ def repair(
         content,
         tool_calls=calls,
         additional_kwargs={key: value for key, value in extras.items() if value is not None},
-        response_metadata=storable(
-            {key: value for key, value in metadata.items() if key not in REPEATS_USAGE}
-        ),
+        response_metadata={key: storable(it) for key, it in metadata.items() if key not in REPEATS_USAGE},
         usage_metadata=raw.usage_metadata,
     )
     return reply, ending, broken

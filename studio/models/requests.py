@@ -46,9 +46,8 @@ class Model:
             else:
                 self.routes += [Route(role, each) for each in unwrap(choice, agent)]
         # Agents with the same `server` are served alike, so what one learns about it holds for all.
-        self.server = digest(
-            client.describe(agent) if all(each.choice for each in self.routes) else agent.name
-        )
+        by_name = all(each.choice for each in self.routes)
+        self.server = digest(client.describe(agent) if by_name else agent.name)
         self.last_cut: str | None = None  # the thread of the last notice that input was cut
 
     async def ask(
@@ -76,19 +75,13 @@ class Model:
                 notify_once(f"{spare.where} takes a call, because {told}")
                 route, earlier = spare, f" Before it, {told}{earlier}"
             else:
-                reply.response_metadata["model_name"] = (
-                    reply.response_metadata.get("model_name") or route.name
-                )
+                if not reply.response_metadata.get("model_name"):
+                    reply.response_metadata["model_name"] = route.name
                 self._notice_cut_input(route, request, reply, thread_id)
                 return reply
 
     async def _persist(
-        self,
-        route: Route,
-        bound: Any,
-        request: Messages,
-        emit: Callable[..., Any],
-        streaming: bool,
+        self, route: Route, bound: Any, request: Messages, emit: Callable[..., Any], streaming: bool
     ) -> AIMessage:
         attempt = 0
         while True:

@@ -18,7 +18,7 @@ from studio.errors import ConfigError
 from studio.models import network
 from studio.models.adapting import model_name_of
 from studio.models.choice import Choice
-from studio.models.compatible import adapted
+from studio.models.compatible import PostingChatOpenAI, adapted
 from studio.models.failures import diagnose, diagnose_route
 from studio.models.thoughts import without_thinking
 from studio.models.tokens import TokenFilter
@@ -41,9 +41,8 @@ class Route:
         try:
             self.usual = given.rewrapped(self.model.bind_tools(role.schemas) if role.schemas else self.model)
         except NotImplementedError:
-            raise ConfigError(
-                f"{agent.name}'s model ({self.name}) cannot call tools. Choose one that can."
-            ) from None
+            message = f"{agent.name}'s model ({self.name}) cannot call tools. Choose one that can."
+            raise ConfigError(message) from None
         # Several servers stop calling tools once a response format is set; those agents get the prompt alone.
         if agent.output_type and choice and not role.schemas and "response_format" not in agent.config:
             self.usual = self.bound(None, agent.output_type.model_json_schema())
@@ -87,9 +86,8 @@ class Route:
         key_name = "OPENAI_API_KEY" if isinstance(self.model, BaseChatOpenAI) else "its key"
         keys = [each.get_secret_value() for each in vars(self.model).values() if isinstance(each, SecretStr)]
         headers = (vars(self.model).get("default_headers") or {}).values()
-        return diagnose_route(error, proxy.variable if proxy else None) or diagnose(
-            error, choice.key_name if choice else key_name, *keys, *headers
-        )
+        on_the_way = diagnose_route(error, proxy.variable if proxy else None)
+        return on_the_way or diagnose(error, choice.key_name if choice else key_name, *keys, *headers)
 
 
 async def streamed(bound: Runnable, request: Messages, tokens: TokenFilter) -> AIMessage:
@@ -121,4 +119,6 @@ def for_the_engine(model: BaseChatModel) -> BaseChatModel:
     root = model.root_async_client.with_options(max_retries=0, timeout=None)
     changes = {"root_async_client": root, "async_client": root.chat.completions, "stream_chunk_timeout": None}
     changes["require_finish_signal"] = model.require_finish_signal is not False
+    if isinstance(model, PostingChatOpenAI):
+        changes["posts_json"] = True
     return model.model_copy(update=changes)

@@ -146,6 +146,5 @@ def render(reply: Reply | Fault, request: Json) -> Response:
     full = render(Reply(reply.message), request)
     streamed = bool(request.get("stream"))
     start = full.chunks[:2] if streamed else [full.chunks[0][:40]]
-    return Response(
-        200, full.headers, start, "hang" if reply.kind == "stall" else "end" if streamed else "reset"
-    )
+    then: Any = "hang" if reply.kind == "stall" else "end" if streamed else "reset"
+    return Response(200, full.headers, start, then)

@@ -147,7 +147,7 @@ async def connected() -> AsyncIterator[Line]:
         except psycopg.Error as error:
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise DatabaseError(
-                f"The database failed ({cause}); what was stored is kept, so go on once it is back."
+                f"The database failed ({cause}). What was stored is kept, so try again when it is running."
             ) from None
         finally:
             line.users -= 1

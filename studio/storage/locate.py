@@ -98,6 +98,5 @@ def valid_ports(text: str) -> bool:
 def place(parts: dict[str, str]) -> str:
     name = f"database {parts['dbname']!r}" if "dbname" in parts else "server"
     host = parts.get("host") or parts.get("hostaddr") or "libpq's default host"
-    return first_words(
-        f"the Postgres {name} at {host}" + (f":{parts['port']}" if "port" in parts else ""), 300
-    )
+    port = f":{parts['port']}" if "port" in parts else ""
+    return first_words(f"the Postgres {name} at {host}{port}", 300)

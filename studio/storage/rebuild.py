@@ -29,9 +29,8 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
             used = {made["system_prompt"] for each in stored for made in note_of(each).get("model_calls", ())}
             if not used <= prompts.keys():  # read after the messages, since the run may be going on
                 prompts.update(await runs.prompts(line, row.thread_id))
-            made = Conversation(
-                agent, note_of(stored[0])["label"] if stored else label, thread, read(stored, prompts), []
-            )
+            label = note_of(stored[0])["label"] if stored else label
+            made = Conversation(agent, label, thread, read(stored, prompts), [])
             delivered.update((each.id, each) for each in made.messages if each.kind == "task")
             leaves: dict[str, Leaf] = {}
             for call in (call for message in made.messages for call in message.calls):

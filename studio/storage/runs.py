@@ -79,9 +79,8 @@ def read_row(row: dict[str, Any]) -> RunRow:
         title = "(stored by a newer studio)"
         return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
     details = json.loads(row["details"])
-    details["decisions"] = {
-        call: Decision(why is None, why or "") for call, why in details["decisions"].items()
-    }
+    reasons = details["decisions"].items()
+    details["decisions"] = {call: Decision(reason is None, reason or "") for call, reason in reasons}
     run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
     jobs = set(row["jobs"] or ())
     cut_short = run.state == "stopped" and run.turn in jobs
@@ -101,9 +100,8 @@ async def select(line: Line, which: str, value: object) -> list[dict[str, Any]]:
 
 
 def unknown(thread_id: object) -> UnknownThread:
-    return UnknownThread(
-        f"No run has the id '{first_words(str(thread_id), 80)}'. `studio threads` lists them."
-    )
+    shown = first_words(str(thread_id), 80)
+    return UnknownThread(f"No run has the id '{shown}'. `studio threads` lists them.")
 
 
 async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow:

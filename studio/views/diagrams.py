@@ -62,9 +62,7 @@ def arrows(record: Record) -> list[Arrow]:
                     yield Arrow(call.agent, agent, call.result.report or call.result.text, reply=True)
 
     found = []
-    given = [
-        (each, entry.agent) for entry in record.entries for each in entry.messages if each.kind == "task"
-    ]
+    given = [(it, entry.agent) for entry in record.entries for it in entry.messages if it.kind == "task"]
     for task, agent in sorted(given, key=lambda pair: pair[0].at):
         turn = turns.pop(task.id, [])
         found += [Arrow(None, agent, task.text), *work(agent, turn)]

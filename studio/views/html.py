@@ -12,6 +12,7 @@ from studio.storage.record import Record
 from studio.text import as_text, first_words
 from studio.usage import Usage
 from studio.views import captions, charts, diagrams, transcript, tree
+from studio.views.captions import UNDERSTUDY, legible, one_line
 
 # No HTML, image or link: nothing that a model wrote can run, fetch, or hide where it leads.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
@@ -29,14 +30,14 @@ def prose(text: str) -> Markup:
             return verbatim(json.dumps(json.loads(text), indent=2, ensure_ascii=False))
         except (ValueError, RecursionError):
             pass
-    tokens = MARKDOWN.parse(captions.legible(text))
+    tokens = MARKDOWN.parse(legible(text))
     if any(token.level > 15 for token in tokens):  # the parser drops what is nested 20 deep
         return verbatim(text)
     return Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))
 
 
 def verbatim(text: str) -> Markup:
-    return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(captions.legible(text))
+    return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(legible(text))
 
 
 def colours(record: Record) -> dict[str, int]:
@@ -51,13 +52,11 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
-    finalize=lambda value: captions.legible(value) if type(value) is str else value,
+    finalize=lambda value: legible(value) if type(value) is str else value,
 )
 TEMPLATES.filters.update(prose=prose, verbatim=verbatim, first_words=first_words, number="{:,}".format)
-TEMPLATES.globals.update(
-    charts=charts, diagrams=diagrams, transcript=transcript, tree=tree, captions=captions
-)
-TEMPLATES.globals.update(as_text=as_text, colours=colours, Usage=Usage)
+TEMPLATES.globals.update(charts=charts, diagrams=diagrams, transcript=transcript, tree=tree)
+TEMPLATES.globals.update(captions=captions, as_text=as_text, colours=colours, Usage=Usage)
 
 
 def part(name: str, *arguments: Any) -> str:
@@ -68,3 +67,15 @@ def part(name: str, *arguments: Any) -> str:
 def page(record: Record) -> str:
     """One file with no script, which needs no network."""
     return TEMPLATES.get_template("page.html").render(record=record)
+
+
+def run_bundle(record: Record) -> dict[str, str]:
+    """How a run draws itself in a notebook. No times appear, so equal runs look the same."""
+    waiting = [
+        one_line(f"Waiting for approval: {call.agent} → {call.tool} {as_text(call.arguments)}")
+        for call in record.waiting
+    ]
+    head = f"Run {record.thread_id}: {record.state}. {UNDERSTUDY if record.understudy else ''}".strip()
+    texts = [legible(record.error or ""), legible(record.answer), repr(record.usage)]
+    plain = "\n\n".join(filter(None, [head, tree.tree(record), *waiting, *texts]))
+    return {"text/plain": plain, "text/html": part("summary", record, record.answer)}

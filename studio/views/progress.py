@@ -57,11 +57,10 @@ class Progress:
                 task.note = f"{event.tool} failed: {event.text}" if event.failed else task.waits_for()
             case events.Paused():
                 task.state, task.note = "paused", f"waits for approval to call {event.tool}"
+            case events.Report(failed=True):
+                task.state, task.tail, task.note = "failed", "", f"failed: {event.text}"
             case events.Report():
-                task.state, task.tail = "failed" if event.failed else "done", ""
-                task.note = (
-                    f"failed: {event.text}" if event.failed else f"done, {count(task.tokens, 'token')}"
-                )
+                task.state, task.tail, task.note = "done", "", f"done, {count(task.tokens, 'token')}"
             case events.Finished():
                 self.end("paused")
 

@@ -7,7 +7,7 @@ import pytest
 
 from studio import Agency, Agent, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
 from studio.views.captions import UNDERSTUDY
-from studio.views.display import run_bundle
+from studio.views.html import run_bundle
 
 call = ScriptedModel.call
 

@@ -6,8 +6,7 @@ import pytest
 
 from studio.storage.record import Record
 from studio.views.captions import UNDERSTUDY
-from studio.views.display import run_bundle
-from studio.views.html import page, prose
+from studio.views.html import page, prose, run_bundle
 from studio.views.transcript import transcript
 from tests.views.records import HOSTILE, paused, revised
 

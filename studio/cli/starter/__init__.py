@@ -13,11 +13,10 @@ def write_starter(folder: Path) -> dict[Path, bool]:
     """Write the team into `folder`, and say of each file whether it was written. None is overwritten."""
     if taken := [name for name in ESSENTIAL if os.path.lexists(folder / name)]:
         raise UsageError(f"{folder / taken[0]} already exists. Nothing was written. Name another folder.")
+    sources = [path for path in TEMPLATE.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     written = {}
     try:
-        for source in sorted(
-            path for path in TEMPLATE.rglob("*") if path.is_file() and path.suffix != ".pyc"
-        ):
+        for source in sorted(sources):
             # Dotfiles are stored as `dot.NAME`, so that git and packaging tools do not act on them here.
             target = folder / source.relative_to(TEMPLATE).with_name(source.name.removeprefix("dot"))
             written[target] = not os.path.lexists(target)

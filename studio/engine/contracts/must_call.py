@@ -84,7 +84,7 @@ class Duty:
         return tool.name if all(self.objection(other.name, other.agent) for other in others) else "any"
 
     def hopeless(self, reply: BaseMessage) -> str | None:
-        """Why the run should stop, if this reply is one miss too many. A resume gets as many tries again."""
+        """Why the run should stop, if this reply is one miss too many. A resume gets `TRIES` more."""
         errors = [plan.get("error") for plan in note_of(reply).get("plan", ())]
         if not self.due or kind_of(reply) == "answer" or not all(errors) or (self.misses + 1) % TRIES:
             return None

@@ -37,14 +37,12 @@ class Filler:
                 target = target.get(part, {})
             return self.fill(target, name, depth + 1)
         if options := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
-            return self.fill(
-                min(options, key=lambda one: (one.get("type") == "null") != deep), name, depth + 1
-            )
+            option = min(options, key=lambda one: (one.get("type") == "null") != deep)
+            return self.fill(option, name, depth + 1)
         known = self.writer.slot(key(name))
         if choices := [schema["const"]] if "const" in schema else schema.get("enum"):
-            named = [
-                one for one in choices if one == known or str(one).lower() in self.message.lower().split()
-            ]
+            words = self.message.lower().split()
+            named = [one for one in choices if one == known or str(one).lower() in words]
             return (named or self.writer.shuffled(name, choices))[0]
         kind = schema.get("type", "object" if "properties" in schema else "string")
         match kind[0] if isinstance(kind, list) else kind:

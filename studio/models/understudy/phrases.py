@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from studio.config.text_file import read_text
 from studio.errors import ConfigError
 from studio.models.understudy.outline import key, opening
 
@@ -45,9 +46,9 @@ class Phrases(BaseModel):
 
 
 @lru_cache(32)
-def parse(data: bytes, path: Path) -> Phrases:
+def parse(text: str, path: Path) -> Phrases:
     try:
-        return Phrases(**tomllib.loads(data.decode("utf-8-sig")))
+        return Phrases(**tomllib.loads(text))
     except ValidationError as error:
         problem = error.errors()[0]
         cause = f"{'.'.join(map(str, problem['loc'][:3]))}: {problem['msg']}"
@@ -59,4 +60,4 @@ def parse(data: bytes, path: Path) -> Phrases:
 def load_phrases(folder: Path | None) -> Phrases:
     """Read on every call, so that an edit shows at once."""
     path = folder / "understudy.toml" if folder else None
-    return parse(path.read_bytes(), path) if path and path.is_file() else Phrases()
+    return parse(read_text(path), path) if path and path.is_file() else Phrases()

@@ -221,9 +221,8 @@ def task(chat: Chat, source: str, tool: Json) -> str:
     about = "".join(listed) or fields(tool).get("task", {}).get("description", "")
     attached = about.partition("Attached for you")[2]
     is_new = chat.is_note and source not in chat.reports
-    reports = [
-        r.body for r in (chat.reports if is_new else chat.new).values() if f"from {r.source}" not in attached
-    ]
+    unseen = (chat.reports if is_new else chat.new).values()
+    reports = [report.body for report in unseen if f"from {report.source}" not in attached]
     return "\n\n".join([*[chat.brief] * is_new, chat.unattached if attached else chat.message, *reports])
 
 
@@ -300,9 +299,8 @@ def report(chat: Chat, headings: dict[str, str]) -> list[Section]:
         draft = sections(chat.draft or chat.message)
         theirs = sections(*(result.body for result in chat.reports.values())) if came else {}
         mine = {name: draft[name] for name in headings if name in draft and name not in theirs}
-        draft |= chat.writer.revise(
-            mine, chat.ask, must=not came and not (foreseen and sections(chat.message))
-        )
+        must_change = not came and not (foreseen and sections(chat.message))
+        draft |= chat.writer.revise(mine, chat.ask, must=must_change)
     parts = {}
     for name, heading in headings.items():
         if part := came.get(name) or draft.get(name):

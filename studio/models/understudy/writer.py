@@ -97,9 +97,8 @@ class Writer:
         """For a prompt that asks for none: the draft's, and those of the phrase file that are mentioned."""
         kept = {name: part.heading for name, part in sections(draft).items()}
         for text in (ask.replace(self.idea, "", bool(self.found)), prompt) if self.found or prompt else ():
-            if named := {
-                name: line for name, line in self.phrases.headings.items() if stems(name) <= stems(text)
-            }:
+            known = self.phrases.headings.items()
+            if named := {name: line for name, line in known if stems(name) <= stems(text)}:
                 return kept | named
         return kept or {key(name): f"## {name}" for name in self.phrases.usual if self.found}
 

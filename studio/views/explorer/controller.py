@@ -14,8 +14,8 @@ from studio.run import list_runs, load_record
 from studio.storage.record import Record
 from studio.text import first_words
 from studio.views.captions import OTHER_WRITER
-from studio.views.display import run_bundle
 from studio.views.explorer.panel import Panel
+from studio.views.html import run_bundle
 from studio.views.progress import Progress
 from studio.views.tree import rows
 
