@@ -28,6 +28,7 @@ OPT_IN = {
     "own_key": "calls a paid model with the key in your environment or .env",
 }
 SESSION = pytest.StashKey[dict]()
+collect_ignore_glob = ["tests/released/*/project"]  # test_released.py runs each in a folder of its own
 
 
 def flag(marker):

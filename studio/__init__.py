@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from studio.run import Run, delete_run, list_runs, load_run
     from studio.storage.schema import checkpointer
     from studio.usage import Price, Usage
-    from studio.views.explorer.controller import Explorer as Explorer
+    from studio.views.explorer import Explorer as Explorer
 
 HOMES = {
     "agency": ["Agency"],
@@ -26,7 +26,7 @@ HOMES = {
     "cli.shortcuts": ["run_main_agent", "status", "visualize_subagents"],
     "storage.schema": ["checkpointer"],
     "usage": ["Price", "Usage"],
-    "views.explorer.controller": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out
+    "views.explorer": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out
 }
 # fmt: off
 __all__ = [

@@ -5,8 +5,10 @@ from unittest import mock
 
 import pytest
 
+from studio import Agency
 from studio.config import settings
 from studio.errors import ConfigError
+from tests.scripts import agent, call, echo
 
 CLEAN = "# mine\nOPENAI_API_KEY=sk-one\nDB_PASSWORD=pä$$w${HOME}rd#1\n"
 
@@ -148,3 +150,12 @@ def test_a_limit_that_is_not_a_fit_number_is_named(env, value):
     os.environ["STUDIO_MAX_CALLS"] = value
     with pytest.raises(ConfigError, match="STUDIO_MAX_CALLS is .* whole number of at least 1"):
         settings.Limits.read()
+
+
+def test_a_run_reads_its_settings_once():
+    agency = Agency(
+        agent("boss", [call("call_leaf_agent", task="a"), "ok"], delegates_to=agent("leaf", echo))
+    )
+    with mock.patch.object(settings, "env_file", wraps=settings.env_file) as looked:
+        agency.run("Go")
+    assert looked.call_count == 1

@@ -27,6 +27,7 @@ async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMess
     try:
         if call.error:
             raise Mistake(call.error)
+        # Checked again, because the plan holds no arguments, and the team may have been edited since.
         tool, arguments = check_arguments(task.role, call.tool, call.arguments, history)
         require_approval(task, call, arguments)
         if tool.function:

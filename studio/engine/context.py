@@ -24,8 +24,8 @@ from studio.storage.saver import Saver
 class Halt(GraphBubbleUp):
     """This task cannot go on for now, because a call waits for a person or a model has failed.
 
-    Unlike an ordinary exception, it lets parallel calls finish and be stored. Then it rises through each
-    caller to the runner, which ends the turn. On `resume`, whatever halted is tried again.
+    LangGraph takes a `GraphBubbleUp` for no error, and so lets parallel calls finish and be stored. Then
+    it rises through each caller to the runner, which ends the turn. On `resume`, what halted is tried again.
     """
 
 
@@ -45,10 +45,10 @@ class Turn:
     failure: RunFailed | None = None  # once this is set, no new model call begins
     waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision
     busy: dict[str, str] = field(default_factory=dict)  # for each thread in use, the id of its task
-    ignoring_tool_choice: set[str] = field(default_factory=set)  # model servers, for `must_call`
+    ignoring_tool_choice: set[str] = field(default_factory=set)  # see below
 
     def learn_about_servers(self, messages: Messages) -> None:
-        """A reply that ignored `tool_choice` names its server, which is then asked for calls another way."""
+        """Note the servers that cannot force a tool call. Only contracts need this, so you may skip it."""
         notes = map(note_of, messages)
         self.ignoring_tool_choice.update(note["server"] for note in notes if "server" in note)
 
@@ -62,7 +62,7 @@ class Task:
     id: str  # that of the call which gave the task, or of the user's message
     text: str
     thread_id: str  # a stateless agent has no thread, and names its caller's in events
-    label: str  # what the views call the thread: `director`, or `CEO->Developer`
+    label: str  # the thread's name in a run's tree: `director`, or `CEO->Developer`
     parent: "Task | None" = None  # the caller's task, or None if the user gave this one
     stateless: bool = False
     received: list[Attachment] = field(default_factory=list)  # reports that the agent's `receives` asks for

@@ -1,7 +1,7 @@
-"""The one loop that every agent runs: think, then act, until there is an answer.
+"""The one loop that every agent with a thread runs: think, then act, until there is an answer.
 
-It is the graph of lesson 03 with two changes. It is built once, and learns which agent it is running from
-its context, a `Task`. And one reply may start several copies of `act`, so that calls can run in parallel.
+It is the graph of lesson 03, grown up. It is built once, and learns which agent it is running from its
+context, a `Task`. Each `Send` starts a copy of `act` with an input of its own, so calls can run in parallel.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ from studio.engine.thinking import next_messages
 from studio.engine.threads import state_update
 from studio.storage.history import add_new_messages, calls_of, kind_of
 
-RARELY = 10**9  # how many steps pass before a channel stores its whole value
+RARELY = 10**9  # steps between stored copies of a field's whole value, which would only take up room
 
 
 def add_threads(known: dict[str, str], writes: Sequence[dict[str, str]]) -> dict[str, str]:
@@ -32,7 +32,7 @@ class State(TypedDict):
     """One thread. A `DeltaChannel` stores what a step adds, where `add_messages` stores the whole list."""
 
     messages: Annotated[list[BaseMessage], DeltaChannel(add_new_messages, snapshot_frequency=RARELY)]
-    # The threads that this agent's calls have started, and whose each is. It may continue only these.
+    # The threads that this agent's delegations started, and whose each is. Its model may name only these.
     spawned: Annotated[dict[str, str], DeltaChannel(add_threads, snapshot_frequency=RARELY)]
 
 
@@ -59,6 +59,7 @@ async def act(lane: list[str], config: RunnableConfig, runtime: Runtime[Task]) -
 
 builder = StateGraph(State, context_schema=Task)
 builder.add_node(think)
+# `input_schema` is what lets `act` read `messages`, though its input is a lane.
 builder.add_node(act, input_schema=State)  # type: ignore[call-overload]
 builder.add_edge(START, "think")
 builder.add_edge("act", "think")

@@ -50,7 +50,7 @@ def delegation_thread(
     """A new thread, or the one that the model named, if one of its own calls to that agent started it."""
     if not wanted:
         thread_id = f"{task.thread_id}-{slug(agent)}-{call_id[:8]}"
-        task.turn.saver.expect_new_thread(thread_id)
+        task.turn.saver.expect_new_thread(thread_id)  # only to save a query
         return thread_id
     if spawned.get(thread_id := wanted.strip()) == agent:
         return thread_id
@@ -79,7 +79,7 @@ def check_arguments(
     if (tool := role.tools.get(name)) is None:
         raise Mistake(f"There is no tool {name!r}. Your tools: {', '.join(role.tools) or 'none'}.")
     if tool.agent and str(arguments.get("thread_id")).strip().casefold() in NO_THREAD:
-        arguments = {key: value for key, value in arguments.items() if key != "thread_id"}
+        arguments = {key: value for key, value in arguments.items() if key != "thread_id"}  # so it is None
     try:
         if role.agent.references and not tool.function:
             arguments = expand_references(arguments, history)

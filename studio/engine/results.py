@@ -37,7 +37,7 @@ def error_result(call: PlannedCall, text: str, **fields: Any) -> ToolMessage:
 
 
 def report_result(call: PlannedCall, history: Messages | None) -> ToolMessage:
-    """The result of a call to an agent, from that agent's history up to its answer. None if it has none."""
+    """The result of a call to an agent, from its `history` up to its answer. That is None if it gave none."""
     fields: dict[str, Any] = {"agent": call.agent, "thread_id": call.thread_id}
     gives_id = call.thread_id and not call.is_message
     if history and not call.thread_id:  # a stateless agent has no thread, so these are stored in its caller's
@@ -53,24 +53,29 @@ def report_result(call: PlannedCall, history: Messages | None) -> ToolMessage:
 
 
 async def close_open_calls(task: Task, history: Messages) -> list[BaseMessage]:
-    """Results for the calls that an earlier task left open. A provider refuses a call that has no result."""
+    """Results for the calls left open when the user sent a new message and did not resume.
+
+    A provider refuses a history in which a call has no result.
+    """
     at = find_last(history, "task", "calls", "draft", "correction", "answer")
     if at < 0 or kind_of(history[at]) != "calls":
         return []
-    # When new input comes, LangGraph drops the results of an unfinished step, so they are written again.
+    # `history` has the results of the lanes that finished. New input makes LangGraph drop them, so add them.
     results = {result.id: result for result in history[at + 1 :]}
     open_calls = [call for call in calls_of(history[at]) if call.id not in results]
     return [*results.values(), *[await close_call(task, call) for call in open_calls]]
 
 
 async def close_call(task: Task, call: PlannedCall) -> ToolMessage:
+    """Say how far an open call had got, without running it."""
     theirs = await task.turn.saver.load_history(call.thread_id) if call.thread_id else []
     decision = task.turn.row.decisions.get(call.id)
-    if any(message.id == call.id for message in theirs):
+    allowed = decision.approved if decision else not is_guarded(task, call)
+    if any(message.id == call.id for message in theirs):  # the agent had been given the task
         return report_result(call, through_answer(theirs, call.id))
     if call.error:
         return error_result(call, call.error)
-    if not decision.approved if decision else is_guarded(task, call):
+    if not allowed:
         why = decision.reason if decision else "a new message came instead of an approval."
         return error_result(call, f"This call was rejected, so it was not run: {why}")
     if call.agent:

@@ -22,22 +22,25 @@ async def run_on_thread(task: Task) -> Messages:
     """Have an agent do a task, and return its thread's history up to the answer.
 
     After a crash, the caller's `act` runs again and gives the same task, with the same id. The stored
-    history shows how far that task had got, so no stored work is done twice.
+    history shows whether that task is answered, half done or new, so no stored work is done twice.
     """
     history = await task.turn.saver.load_history(task.thread_id)
     task.turn.learn_about_servers(history)
     answered = through_answer(history, task.id)
-    if answered and (task.parent or not has_failed(answered[-1])):
+    # A worker's failed answer is for its caller to deal with. The entry's gets another try on `resume`.
+    try_again = answered and has_failed(answered[-1]) and task.parent is None
+    if answered and not try_again:
         emit_report(task, answered)
         return answered
 
     unfinished = unfinished_task(history, task.turn.row.turn)
-    if task.turn.busy.get(task.thread_id, unfinished) not in (None, task.id):
+    holder = task.turn.busy.get(task.thread_id) or unfinished  # after a crash, only the history knows
+    if holder and holder != task.id:
         # If agents message each other in a circle, waiting for the thread here would be a deadlock.
         raise Mistake(f"{task.label} is busy with an earlier message, which may be waiting for your answer.")
     task.turn.busy[task.thread_id] = task.id
 
-    if answered:  # the user's own message got a faulty answer, and the user has resumed for another try
+    if answered:  # and so it is to be tried again
         update = state_update([correction(note_of(answered[-1])["fault"], len(history))])
     elif unfinished == task.id:
         update = None  # given no input, LangGraph goes on from the last checkpoint
@@ -60,7 +63,7 @@ def unfinished_task(history: Messages, turn_id: str) -> str | None:
 
 async def invoke_graph(task: Task, update: dict[str, Any] | None) -> Messages:
     config: RunnableConfig = {"configurable": {"thread_id": task.thread_id}, "recursion_limit": NO_STEP_LIMIT}
-    # This may be running inside the caller's `act`, whose config LangChain would pass down unasked.
+    # Inside the caller's `act`, LangChain would pass the caller's config down, making this its subgraph.
     callers_config = var_child_runnable_config.set(None)
     try:
         # With "sync", each step is in Postgres before the next one begins.
@@ -81,7 +84,7 @@ def task_message(task: Task, history: Messages) -> BaseMessage:
 
 
 def state_update(messages: Messages) -> dict[str, Any]:
-    """Add these messages to the state, and to `spawned` the thread id of each report among them."""
+    """Add these messages to the state, and to `spawned` the thread id that each delegation gave back."""
     notes = [note_of(message) for message in messages if message.name != "send_message"]
     spawned = {note["thread_id"]: note["agent"] for note in notes if "thread_id" in note}
     return {"messages": messages, "spawned": spawned} if spawned else {"messages": messages}

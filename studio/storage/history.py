@@ -8,7 +8,7 @@ The note says which of six kinds the message is:
     result      what came back from one of those calls
     draft       a reply that could not be used as the answer
     correction  the engine telling the model what was wrong with a draft
-    answer      the reply that ends the task
+    answer      the reply that ends the task. It has a `fault` if the model never mended its draft.
 
 The notes are part of the stored format. docs/architecture.md lists their other fields.
 """
@@ -99,5 +99,5 @@ def through_answer(history: Messages, task_id: str) -> Messages | None:
 
 
 def add_new_messages(history: list[BaseMessage], writes: Sequence[list[BaseMessage]]) -> list[BaseMessage]:
-    """Append what some steps wrote. A message whose id is there already is not added twice."""
+    """A reducer that takes several updates at once. A message whose id is there is not added twice."""
     return list({message.id: message for batch in (history, *writes) for message in batch}.values())

@@ -78,3 +78,30 @@ def test_contracts_are_read_from_yaml_and_a_slip_is_given_its_line(tmp_path):
         (tmp_path / "boss.yml").write_text(f"{keys}{slip}\n")
         with pytest.raises(ConfigError, match="boss.yml:5: "):
             Agency.load(tmp_path)
+
+
+def test_a_section_that_a_refusal_names_is_asked_for_again():
+    def named_hero(text):
+        if "Ada" not in text:
+            raise ValueError("Name the hero under ## Story.")
+
+    replies = [
+        call("call_writer_agent", task="Write."),
+        "## Verdict\nGood.",
+        "## Story\nAda.\n## Verdict\nOk.",
+    ]
+    writer = agent("writer", ["## Story\nShe sails."])
+    boss = agent("boss", replies, delegates_to=writer, sections=["Story", "Verdict"], check_output=named_hero)
+    assert Agency(boss).run("Go").text == "## Story\nAda.\n\n## Verdict\nOk."
+    before, after = (boss.model.requests[at]["messages"][-1]["content"].splitlines()[-1] for at in (1, 2))
+    assert "## Story" not in before and "## Story" in after
+
+
+def test_a_checks_own_pydantic_model_is_not_taken_for_the_answers_schema():
+    class Price(BaseModel):
+        euros: int
+
+    writer = agent("writer", ["ten", "10"], check_output=lambda text: Price(euros=text))
+    assert Agency(writer).run("Go").text == "10"
+    assert "euros: Input should be a valid integer" in said(writer, "user")[-1]
+    assert "schema" not in said(writer, "user")[-1]

@@ -94,3 +94,11 @@ def test_a_message_gets_attachments_too_and_a_tools_result_can_be_one():
 def test_an_unknown_source_is_refused():
     with pytest.raises(ConfigError, match="director cannot receive from 'writter'. Did you mean 'writer'"):
         play([], receives="writter")
+
+
+@pytest.mark.parametrize(
+    ("task", "attached"), [("Shoot it now.", True), ("Shoot it now, for they said no.", False)]
+)
+def test_a_short_report_is_quoted_only_where_it_stands_as_a_word(task, attached):
+    _, director = play([WRITE, call("call_director_agent", task=task), "Done."], writer=["no"])
+    assert ("Attached is" in said(director, "user")[0]) == attached

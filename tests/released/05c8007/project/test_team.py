@@ -1,0 +1,27 @@
+"""The team's wiring, tested with scripted replies: no key, no cost, and the same result every time."""
+
+from pathlib import Path
+
+from studio import Agency, ScriptedModel
+
+
+def test_the_clerk_reads_the_order_book_and_the_lead_hears_from_both_workers() -> None:
+    lead = ScriptedModel(
+        [
+            ScriptedModel.call("call_order_clerk_agent", task="Where is order A-1002?"),
+            ScriptedModel.call("call_reply_writer_agent", task="Ask for the house number."),
+            "Please send us your house number.",
+        ]
+    )
+    clerk = ScriptedModel([ScriptedModel.call("look_up_order", order_number="A-1002"), "It is at the depot."])
+    writer = ScriptedModel(["Could you tell us your house number?"])
+    agency = Agency.load(Path(__file__).with_name("llm_config")).but(
+        support_lead={"model": lead}, order_clerk={"model": clerk}, reply_writer={"model": writer}
+    )
+
+    run = agency.run("Order A-1002 has not arrived")
+
+    assert "two wool blankets" in clerk.requests[1]["messages"][-1]["content"]  # the real tool ran
+    assert "It is at the depot." in lead.requests[1]["messages"][-1]["content"]
+    assert "Could you tell us your house number?" in lead.requests[2]["messages"][-1]["content"]
+    assert run.final_output == "Please send us your house number."
