@@ -2,7 +2,9 @@
 
 import re
 
-NO_NAME = r"\b(?:Captain|Doctor|Dr|Hero|Lead|Miss|Mr|Mrs|Ms|Name|Old|Professor|Protagonist|Sir|The)\b"
+TITLES = "Captain|Doctor|Dr|Miss|Mr|Mrs|Ms|Old|Professor|Sir|The"
+LABELS = "Character|Hero|Lead|Main|Name|Part|Protagonist|Role|Their"  # as in `**Main Character**: Ada`
+NO_NAME = rf"\b(?:{TITLES}|{LABELS})\b"
 
 
 def section(report: str, heading: str) -> str:

@@ -158,6 +158,8 @@ def test_every_agent_of_the_other_teams_works_on_a_model_that_never_calls_a_tool
         ("- **Dr. Ada Okoye** (40): a keeper", "1. ADA climbs.", True),
         ("- **Ada**: a keeper", "1. Tom climbs.", False),
         ("- **Hero**: Ada, a keeper", "1. Ada climbs.", True),
+        ("- **Their Name**: Ada, a keeper", "1. Ada climbs.", True),
+        ("- **Main Character**: Ada, a keeper", "1. Ada climbs.", True),
         ("1. Ada: a keeper", "1. Tom climbs.", False),
         ("- **Ada**: a keeper", "", True),
         ("Nobody.", "1. Tom climbs.", True),
