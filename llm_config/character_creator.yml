@@ -11,5 +11,5 @@ system_prompt: |
   Quality bar: keep the story's names. Cast only two parts, the bigger one first.
 
   Report format: this heading and two short bullets, in under 50 words.
-  A bullet begins with a name from the story, in bold. It says what that person wants, and one habit that the camera can see.
   ## Cast
+  - **<name from the story>** wants <one thing>, and <one habit that the camera can see>.

@@ -20,10 +20,10 @@ from tests.models.servers import ollama
 
 # No prompt was tuned on these. Tune on others, or the table stops meaning anything.
 BRIEFS = [
-    "A night bus driver finds a violin on the back seat",
+    "A postman keeps one letter for thirty years",
     "Two rival florists share one shop window",
     "A retired astronaut teaches a child to swim",
-    "A postman keeps one letter for thirty years",
+    "A beekeeper must move her hives before the flood",
 ]
 NOTE = "Make the ending darker"
 TEAM = settings.packaged("llm_config")

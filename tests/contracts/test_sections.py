@@ -148,3 +148,16 @@ def test_sections_that_cannot_be_headings_are_refused(sections):
 def test_sections_and_an_output_type_exclude_each_other():
     with pytest.raises(ConfigError, match="Remove one"):
         Agency(Agent("a", "Write.", sections="A", output_type=type("Empty", (BaseModel,), {})))
+
+
+@pytest.mark.parametrize(
+    ("report", "title"),
+    [
+        ("## Dusk\n\nCast: Ada", "Dusk"),
+        ("# Dusk\n## Cast\nAda", "Dusk"),
+        ("# My report\n## Title\nDawn\n## Cast\nAda", "Dawn"),
+    ],
+)
+def test_a_report_that_begins_with_a_heading_of_its_own_gives_a_title_that_nobody_else_wrote(report, title):
+    agency, _ = team([WRITE, "## Verdict\nMake it."], writer=[report])
+    assert agency.run("Go").text == FILM.replace("Dusk", title)

@@ -87,3 +87,9 @@ def bodies(text: str, names: Sequence[str]) -> dict[str, str]:
     return {
         part.name: part.body for part in split(text, names) if part.name and not LEFT_OUT.fullmatch(part.body)
     }
+
+
+def own_heading(text: str, names: Sequence[str]) -> str | None:
+    """The heading that a text begins with, if it is none of these."""
+    marked = MARKED.match(text.lstrip())
+    return marked[2].strip() if marked and not heading(marked[0], names, labels=False) else None

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from studio.config.roles import Role
-from studio.engine.contracts.headings import bodies, plain, split
+from studio.engine.contracts.headings import bodies, own_heading, plain, split
 from studio.storage.history import Messages, is_sound, note_of
 from studio.storage.reports import delivered, report_in
 
@@ -42,6 +42,7 @@ def on_thread(
     """The newest text for each section, and whose it is."""
     newest: dict[str, tuple[str, str]] = {}
     strays: dict[str, tuple[str, str]] = {}  # a worker's remark under another's heading must not replace it
+    guessed: dict[str, tuple[str, str]] = {}
     for at in reversed(range(len(history))):
         message, note = history[at], note_of(history[at])
         if is_sound(message, "answer"):
@@ -53,9 +54,11 @@ def on_thread(
             continue
         newest = {plain(name): (source, body) for name, body in bodies(text, theirs).items()} | newest
         strays = {plain(name): (source, body) for name, body in bodies(text, names).items()} | strays
+        if title := own_heading(text, names):  # models write `## Dusk` for `## Title`. The first one counts.
+            guessed["title"] = source, title
         if all(plain(name) in newest for name in names):
             break
-    return {name: found for name in names if (found := (strays | newest).get(plain(name)))}
+    return {name: found for name in names if (found := (guessed | strays | newest).get(plain(name)))}
 
 
 def assemble(answer: str, names: Sequence[str], held: dict[str, tuple[str, str]]) -> Assembled:
