@@ -41,6 +41,7 @@ class Tool:
     function: BaseTool | None = None
     agent: str | None = None
     recipients: tuple[str, ...] = ()
+    attaches: bool = False  # it delegates to an agent that has `receives`
 
     @property
     def name(self) -> str:
@@ -111,7 +112,7 @@ def delegation_tool(agent: Agent) -> Tool:
     if agent.receives:
         task = schema["function"]["parameters"]["properties"]["task"]
         task["description"] = what_is_attached(agent)
-    return Tool(schema, arguments, agent=agent.name)
+    return Tool(schema, arguments, agent=agent.name, attaches=bool(agent.receives))
 
 
 def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:

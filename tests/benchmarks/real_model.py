@@ -20,10 +20,10 @@ from tests.models.servers import ollama
 
 # No prompt was tuned on these. Tune on others, or the table stops meaning anything.
 BRIEFS = [
-    "A postman keeps one letter for thirty years",
-    "Two rival florists share one shop window",
-    "A retired astronaut teaches a child to swim",
-    "A beekeeper must move her hives before the flood",
+    "A piano tuner is slowly losing her hearing",
+    "Two brothers inherit one fishing boat",
+    "A museum guard talks to one painting every night",
+    "A girl mends the town clock in secret",
 ]
 NOTE = "Make the ending darker"
 TEAM = settings.packaged("llm_config")

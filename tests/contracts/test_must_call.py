@@ -204,3 +204,16 @@ def test_the_understudy_keeps_to_the_order_of_must_call():
     run = Agency(Agent("boss", "Lead.", delegates_to=workers, must_call=workers[::-1])).run("Go")
     called = [call.agent for message in run.record.entries[0].messages for call in message.calls]
     assert called == ["first", "second", "third"]
+
+
+def test_on_such_a_server_a_caller_is_asked_only_for_what_is_not_attached():
+    boss = agent(
+        "boss",
+        ["Alone.", '{"task": "Be brief."}', "Done.", '{"call": "writer"}', '{"task": "Darker."}', "Done."],
+        delegates_to=agent("writer", echo, memory=True, receives="task"),
+        must_call="writer",
+    )
+    Agency(boss).run("Make it darker", Agency(boss).run("Go").thread_id)
+    first, later = (sent(boss, number)[-1]["content"] for number in (1, 4))
+    assert "one piece of advice" in first and "what the last request has changed" in later
+    assert "properties" not in first + later

@@ -16,18 +16,25 @@ from studio.engine.contracts.must_call import Duty
 from studio.models.repair import json_in, strictly
 
 NOBODY = "nobody"
+# Shown the schema of a task, a small model writes out again what is attached for it.
+ADVICE = """Give it one piece of advice of your own, about its part of the work.
+Reply in JSON: {"task": YOUR ADVICE IN ONE SHORT SENTENCE}"""
+CHANGE = """Tell it what the last request has changed.
+Reply in JSON: {"task": THE CHANGE IN ONE SHORT SENTENCE}"""
 Question = tuple[str, dict[str, Any]]  # words and a schema. The model sees only the words.
 
 
 def ask_for_arguments(duty: Duty) -> Question:
-    function = duty.role.tool_for(str(duty.due)).schema["function"]
-    schema, known = function.get("parameters", {}), settled(duty, {})
+    tool, known = duty.role.tool_for(str(duty.due)), settled(duty, {})
+    schema = tool.schema["function"].get("parameters", {})
     schema = schema | {
         "properties": {key: it for key, it in schema.get("properties", {}).items() if key not in known},
         "required": [key for key in schema.get("required", ()) if key not in known],
     }
-    words = f"Now call {duty.due}. {duty.role.about[str(duty.due)]}"
-    return f"{words}\nReply with its arguments alone, in JSON: {json.dumps(schema)}", schema
+    how = f"Reply with its arguments alone, in JSON: {json.dumps(schema)}"
+    if tool.attaches:
+        how = f"{duty.due} already has the texts that it needs. {CHANGE if duty.optional else ADVICE}"
+    return f"Now call {duty.due}. {duty.role.about[str(duty.due)]}\n{how}", schema
 
 
 def settled(duty: Duty, spawned: Mapping[str, str]) -> dict[str, Any]:
