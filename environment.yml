@@ -10,7 +10,7 @@ dependencies:
   - pip
   # The Python libraries come through pip, because conda-forge lacks some and has older versions of others.
   - pip:
-      - -e .[lab,workers]
+      - -e .[lab,mcp,workers]
       - hypothesis>=6.100
       - nbval>=0.11
       - playwright>=1.50

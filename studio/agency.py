@@ -4,9 +4,11 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable, Generator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.store.base import BaseStore
 
 from studio.agent import Agent
 from studio.config.loading import load_team
@@ -16,10 +18,26 @@ from studio.engine.request import Request
 from studio.engine.runner import run_turn
 from studio.events import Event, Finished
 from studio.run import Run
+from studio.storage.content import Content
 from studio.storage.event_loop import aiterate, await_on, block_on, iterate
 from studio.storage.schema import checkpointer
 
 Who = Agent | str | None
+
+
+class RunOptions(TypedDict, total=False):
+    recipient_agent: Who  # which of the entries the message is for
+    context: Any  # JSON data for the tools, which no model sees
+    config: RunnableConfig | None  # LangChain's callbacks, tags and metadata
+
+
+class ResumeOptions(TypedDict, total=False):
+    approve: bool
+    arguments: dict[str, Any] | None  # with an approval, those to change
+    reject: str | None  # the reason
+    answer: Any  # what a waiting `interrupt()` is to return
+    call: str | None  # which call is meant, if several are waiting
+    config: RunnableConfig | None
 
 
 class Agency(Team):
@@ -32,36 +50,35 @@ class Agency(Team):
         return asyncio.Lock()
 
     @classmethod
-    def load(cls, where: str | Path | None = None) -> "Agency":
+    def load(cls, where: str | Path | None = None, *, store: BaseStore | None = None) -> "Agency":
         """The team in a folder of YAML files, or at `file.py:name`. By default, the project's."""
-        return load_team(where, Agency)
+        return load_team(where, Agency, store)
 
     def but(self, **changes: dict[str, Any]) -> "Agency":
         """A copy with some agents changed: `agency.but(writer={"temperature": 0.5})`."""
         exact = {self.exact_name(name): keys for name, keys in changes.items()}
         agents = [agent.but(**exact.get(name, {})) for name, agent in self.agents.items()]
-        return Agency(agents=agents, shared_instructions=self.shared_instructions, source=self.source)
+        shared = self.shared_instructions
+        return Agency(agents=agents, shared_instructions=shared, store=self.store, source=self.source)
 
-    def run(self, message: str, thread_id: str | None = None, *, recipient_agent: Who = None) -> Run:
+    def run(self, message: Content, thread_id: str | None = None, **options: Unpack[RunOptions]) -> Run:
         """Send a message, on a new thread or the one given, and wait until the run is done or paused."""
-        return block_on(self._run_turn(Request(message or "", thread_id, recipient_agent)))
+        return block_on(self._run_turn(Request(message or "", thread_id, **options)))
 
-    async def arun(self, message: str, thread_id: str | None = None, *, recipient_agent: Who = None) -> Run:
-        return await await_on(self._run_turn(Request(message or "", thread_id, recipient_agent)))
-
-    def resume(
-        self, thread_id: str, *, approve: bool = False, reject: str | None = None, call: str | None = None
+    async def arun(
+        self, message: Content, thread_id: str | None = None, **options: Unpack[RunOptions]
     ) -> Run:
-        """Finish a stopped or paused run. `call` says which call is decided, if several are waiting."""
-        return block_on(self._run_turn(Request(None, thread_id, None, approve, reject, call)))
+        return await await_on(self._run_turn(Request(message or "", thread_id, **options)))
 
-    async def aresume(
-        self, thread_id: str, *, approve: bool = False, reject: str | None = None, call: str | None = None
-    ) -> Run:
-        return await await_on(self._run_turn(Request(None, thread_id, None, approve, reject, call)))
+    def resume(self, thread_id: str, **options: Unpack[ResumeOptions]) -> Run:
+        """Finish a stopped or paused run."""
+        return block_on(self._run_turn(Request(None, thread_id, **options)))
+
+    async def aresume(self, thread_id: str, **options: Unpack[ResumeOptions]) -> Run:
+        return await await_on(self._run_turn(Request(None, thread_id, **options)))
 
     def stream(
-        self, message: str | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
+        self, message: Content | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
     ) -> Generator[Event, None, None]:
         """Like `run`, or like `resume` if the message is None, and yields events from every depth.
 
@@ -71,19 +88,22 @@ class Agency(Team):
         return iterate(partial(self._run_turn, Request(message, thread_id, tokens=tokens, **options)))
 
     def astream(
-        self, message: str | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
+        self, message: Content | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
     ) -> AsyncGenerator[Event, None]:
         return aiterate(partial(self._run_turn, Request(message, thread_id, tokens=tokens, **options)))
 
-    async def get_response(self, message: str, recipient_agent: Who = None) -> Run:
+    async def get_response(self, message: Content, recipient_agent: Who = None, **options: Any) -> Run:
         """Like `arun`, on the one thread that this agency keeps in `thread_id`."""
-        return await await_on(self._respond(Request(message or "", None, recipient_agent)))
+        return await await_on(self._respond(Request(message or "", None, recipient_agent, **options)))
 
-    def get_response_sync(self, message: str, recipient_agent: Who = None) -> Run:
-        return block_on(self._respond(Request(message or "", None, recipient_agent)))
+    def get_response_sync(self, message: Content, recipient_agent: Who = None, **options: Any) -> Run:
+        return block_on(self._respond(Request(message or "", None, recipient_agent, **options)))
 
-    def get_response_stream(self, message: str, recipient_agent: Who = None) -> AsyncGenerator[Event, None]:
-        return aiterate(partial(self._respond, Request(message or "", None, recipient_agent, tokens=True)))
+    def get_response_stream(
+        self, message: Content, recipient_agent: Who = None, **options: Any
+    ) -> AsyncGenerator[Event, None]:
+        request = Request(message or "", None, recipient_agent, tokens=True, **options)
+        return aiterate(partial(self._respond, request))
 
     def graph(self, name: Who = None) -> CompiledStateGraph[Any, Any, Any, Any]:
         """An agent's compiled graph, to draw, and to inspect its threads with. Only the agency runs it."""

@@ -1,6 +1,7 @@
 """One agent, as data. It does nothing by itself: an `Agency` runs it."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -20,6 +21,10 @@ from studio.errors import ConfigError, did_you_mean
 from studio.text import match, plain_name, printable, slug, storable
 
 DEFAULT_MODEL = "openai:gpt-5.4-mini"
+GRAPH_PROMPT = "This agent is a graph, which has prompts of its own."
+# An agent that is a graph may have these keys. The others would have no effect on it.
+GRAPH_KEYS = {"name", "description", "graph", "entry", "memory", "folder", "send_message"}
+GRAPH_KEYS |= {"receives", "sections", "output_type", "check_output"}
 
 
 def not_blank(text: str) -> str:
@@ -48,6 +53,7 @@ def as_tuple(value: Any) -> tuple[Any, ...]:
 
 def name_of(link: Any) -> str:
     """The name of an agent, a tool or a function, or the name itself."""
+    link = link.func if isinstance(link, partial) and not hasattr(link, "__name__") else link
     return str(getattr(link, "name", None) or getattr(link, "__name__", link))
 
 
@@ -91,15 +97,34 @@ class Agent(BaseModel):
     receives: Links = Field((), repr=False)
     sections: Annotated[tuple[str, ...], BeforeValidator(as_tuple)] = Field((), repr=False)
     check_output: Callable[[Any], Any] | None = Field(None, repr=False)
+    tool_timeout: float | None = Field(None, gt=0, allow_inf_nan=False, repr=False)
+    mcp_servers: dict[str, Any] = Field({}, repr=False)
+    graph: Any = Field(None, repr=False)
     folder: Path | None = Field(None, repr=False)  # where its YAML file is; not a YAML key
 
     def __init__(self, name: str | None = None, instructions: str | None = None, **keys: Any) -> None:
         if instructions is not None and keys.setdefault("system_prompt", instructions) != instructions:
             raise ConfigError("give system_prompt or instructions, not both.", agent=name, key="instructions")
+        keys = {key: value for key, value in keys.items() if value is not None}
+        unused: dict[str, Any] = {"system_prompt": GRAPH_PROMPT} if "graph" in keys else {}
         try:
-            super().__init__(name=name, **{key: value for key, value in keys.items() if value is not None})
+            super().__init__(name=name, **unused | keys)
         except ValidationError as error:
             raise config_error(error, name) from None
+        for key, value in self if unused else ():
+            if key not in GRAPH_KEYS and value != unused.get(key, type(self).model_fields[key].default):
+                message = f"{name} is a graph, so {key} would have no effect. Set that up inside the graph."
+                raise ConfigError(message, agent=name, key=key)
+
+    @field_validator("graph")
+    @classmethod
+    def _graph_is_over_messages(cls, given: Any) -> Any:
+        graph = given.compile() if hasattr(given, "compile") else given
+        if "messages" not in getattr(graph, "channels", ()):
+            raise ValueError("not a graph over messages")
+        if graph.interrupt_before_nodes or graph.interrupt_after_nodes:
+            raise ValueError("it has breakpoints")
+        return graph
 
     @field_validator("name", "system_prompt", "description", mode="before")
     @classmethod
@@ -129,8 +154,8 @@ class Agent(BaseModel):
 
     @property
     def models(self) -> tuple[Any, ...]:
-        """Its model, then those that take a call when the one before has failed."""
-        return as_tuple(self.model)
+        """Its model, then those that take a call when the one before has failed. A graph has its own."""
+        return () if self.graph else as_tuple(self.model)
 
     @property
     def tool_name(self) -> str:
@@ -155,6 +180,8 @@ HINTS = {
     "api_key_env": "write the name of the variable that holds the key, not the key",
     "sections": "list each heading once, with no colon in it, as in [Summary, Next steps]",
     "check_output": "give a function of the answer, in YAML as checks.py:NAME",
+    "graph": "give a LangGraph graph whose state has `messages`, and which pauses only by interrupt()",
+    "mcp_servers": "give each server's name, and under it a `command` and its `args`, or a `url`",
     "output_type": "give a Pydantic model",
     "send_message": "give a subclass of studio.SendMessage",
 }

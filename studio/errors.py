@@ -1,6 +1,7 @@
 """What can go wrong. Each message names the cause and the fix, and each class its exit code."""
 
 import logging
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any
@@ -77,3 +78,10 @@ def explain(error: Exception) -> str:
 def notify(text: str) -> None:
     """Warn of something that does not stop the run. Unless logging is set up, it goes to standard error."""
     logging.getLogger("studio").warning("%s", printable(redacted(text)))
+
+
+def log(text: str, error: BaseException | None = None) -> None:
+    """A line at INFO on the `studio` logger. A traceback goes in as text, so that keys can be hidden."""
+    if (logger := logging.getLogger("studio")).isEnabledFor(logging.INFO):
+        details = "".join(traceback.format_exception(error)) if error else ""
+        logger.info("%s", printable(redacted(f"{text}\n{details}".rstrip())))

@@ -89,12 +89,33 @@ class Report(Event):
 
 @dataclass(frozen=True)
 class Paused(Event):
-    """A call waits for a person. `Run.waiting` holds these too."""
+    """A call waits for approval, or an `interrupt()` for an answer. `Run.waiting` holds these too."""
 
     type = "paused"
     call_id: str
     tool: str
     arguments: dict[str, Any]
+    question: Any = None  # what was passed to `interrupt()`
+
+    @property
+    def wants_approval(self) -> bool:
+        return self.question is None or bool(actions_in(self.question))
+
+    @property
+    def wish(self) -> str:
+        """What it waits for, in words."""
+        return "approval" if self.wants_approval else "an answer"
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """What the person must read."""
+        return self.arguments if self.wants_approval else {"question": self.question}
+
+
+def actions_in(question: Any) -> list[dict[str, Any]]:
+    """The calls that LangChain's `HumanInTheLoopMiddleware` asks about, if the question is its own."""
+    is_theirs = isinstance(question, dict) and question.keys() == {"action_requests", "review_configs"}
+    return question["action_requests"] if is_theirs else []
 
 
 @dataclass(frozen=True)

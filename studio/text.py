@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import IO, Any
 
 MAX_BYTES = 1_000_000  # of a message, a tool's result, and a file that a person writes
@@ -29,12 +30,20 @@ def storable(value: Any) -> Any:
     return value
 
 
-def as_text(value: Any) -> str:
+def as_text(value: Any, default: Callable[[Any], Any] = str) -> str:
     """Text as it is, and anything else as JSON if it can be."""
     try:
-        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=default)
     except (TypeError, ValueError):
         return str(value)
+
+
+def typed_answer(text: str | None) -> Any:
+    """What a person means by typing this. `true`, `false`, a list or an object is JSON. The rest is text."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(text or ""), bool | list | dict):
+            return value
+    return text
 
 
 def printable(text: str) -> str:

@@ -25,6 +25,7 @@ from studio.errors import ConfigError, DatabaseError, UnknownThread, UsageError,
 from studio.models.requests import model_for
 from studio.storage import locate, runs, schema
 from studio.storage.connections import Line
+from studio.storage.content import Content
 from studio.storage.event_loop import block_on
 from studio.text import digest, print_aside, slug
 
@@ -75,10 +76,17 @@ async def own_line() -> AsyncIterator[Line]:
         raise locate.unreachable(error.__cause__ or error, conninfo) from None
 
 
-def submit(agency: Agency, message: str, thread_id: str | None = None, recipient_agent: Who = None) -> str:
+def submit(
+    agency: Agency,
+    message: Content,
+    thread_id: str | None = None,
+    recipient_agent: Who = None,
+    *,
+    context: Any = None,
+) -> str:
     """Queue a message for the team's workers, on a new thread or the one given. Returns the thread's id."""
     settings.refresh()
-    request, queue = Request(message or "", thread_id, recipient_agent), queue_name(agency)
+    request, queue = Request(message or "", thread_id, recipient_agent, context), queue_name(agency)
     recipient = request.entry_in(agency) if recipient_agent else None
 
     async def store() -> str:
@@ -92,7 +100,9 @@ def submit(agency: Agency, message: str, thread_id: str | None = None, recipient
             job = App(connector=PsycopgConnector()).configure_task(
                 runs.TASK, queue=queue, lock=row.thread_id, connection=line.connection
             )
-            payload = json.dumps([request.message, recipient])  # as text, since jsonb refuses a NUL
+            payload = json.dumps(
+                [request.message, recipient, request.context]
+            )  # as text: jsonb refuses a NUL
             await job.defer_async(thread_id=row.thread_id, message_id=request.message_id, payload=payload)
         return row.thread_id
 
@@ -109,8 +119,8 @@ async def deliver(agency: Agency, thread_id: str, message_id: str, payload: str)
             began = True
             print_aside(f"{thread_id}  running")
 
-    message, recipient = json.loads(payload)
-    request = Request(message, thread_id, recipient)
+    message, *options = json.loads(payload)  # a job from before format 3 has no context
+    request = Request(message, thread_id, *options)
     request.message_id, request.queued = message_id, True
     try:
         print_aside(f"{thread_id}  {(await run_turn(agency, request, watch)).row.state}")

@@ -1,10 +1,12 @@
 """The `studio` command. Only the subcommands that need LangChain import it, so usage prints at once."""
 
+import json
+import logging
 import sys
 import traceback
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
@@ -13,8 +15,8 @@ import studio
 from studio.cli import terminal
 from studio.config import settings
 from studio.config.text_file import decode, shown
-from studio.errors import RunFailed, StudioError, explain
-from studio.text import MAX_BYTES, first_words, print_aside, print_line, redacted
+from studio.errors import RunFailed, StudioError, UsageError, explain
+from studio.text import MAX_BYTES, first_words, print_aside, print_line, redacted, typed_answer
 
 app = typer.Typer(
     add_completion=False,
@@ -27,6 +29,7 @@ Thread = Annotated[str, Argument(metavar="THREAD_ID", help="A run's id, as `stud
 MaybeThread = Annotated[str | None, Argument(metavar="THREAD_ID", help="Continue this conversation.")]
 Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of YAML, or FILE.py:NAME.")]
 To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
+Context = Annotated[str | None, Option(metavar="JSON", help="Data for the tools, which no model sees.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -54,10 +57,16 @@ def lab(context: typer.Context) -> None:
 
 
 @app.command()
-def run(message: Message, thread_id: MaybeThread = None, config: Config = None, to: To = None) -> None:
+def run(
+    message: Message,
+    thread_id: MaybeThread = None,
+    config: Config = None,
+    to: To = None,
+    context: Context = None,
+) -> None:
     """Send the team a message and print its answer."""
-    text = read_message(message)
-    raise typer.Exit(terminal.follow(load_to_run(config), text, thread_id, config, recipient_agent=to))
+    text, options = read_message(message), {"recipient_agent": to, "context": from_json(context, "--context")}
+    raise typer.Exit(terminal.follow(load_to_run(config), text, thread_id, config, **options))
 
 
 @app.command()
@@ -67,11 +76,13 @@ def resume(
     approve: Annotated[bool, Option("--approve", help="Let the waiting call run.")] = False,
     reject: Annotated[str | None, Option(metavar="REASON", help="Refuse it, and tell the model why.")] = None,
     call: Annotated[str | None, Option(metavar="ID", help="Which call, when several wait.")] = None,
+    arguments: Annotated[str | None, Option(metavar="JSON", help="With --approve, those to change.")] = None,
+    answer: Annotated[str | None, Option(metavar="TEXT", help="Answer a question, in text or JSON.")] = None,
 ) -> None:
     """Finish a stopped or paused run, or print a finished one's answer."""
-    agency = load_to_run(config)
-    code = terminal.follow(agency, None, thread_id, config, approve=approve, reject=reject, call=call)
-    raise typer.Exit(code)
+    options = {"approve": approve, "reject": reject, "call": call, "answer": typed_answer(answer)}
+    options["arguments"] = from_json(arguments, "--arguments")
+    raise typer.Exit(terminal.follow(load_to_run(config), None, thread_id, config, **options))
 
 
 @app.command()
@@ -125,7 +136,10 @@ def check(
     settings.Limits.read()
     parts: dict[str, list[str]] = {}
     for agent in agency.agents.values():
-        client.chat_model(agent)  # finds a missing provider package or a wrong `config`, and sends nothing
+        if not agent.graph:
+            client.chat_model(
+                agent
+            )  # finds a missing provider package or a wrong `config`, and sends nothing
         parts.setdefault(client.describe(agent), []).append(agent.name)
     database = locate.describe()
     print_line(f"Team: {shown(Path(agency.source))}\n{team_tree(agency)}")
@@ -167,12 +181,18 @@ def db(action: Annotated[Literal["start", "stop", "status", "url"], Argument()])
 
 
 @app.command()
-def submit(message: Message, thread_id: MaybeThread = None, config: Config = None, to: To = None) -> None:
+def submit(
+    message: Message,
+    thread_id: MaybeThread = None,
+    config: Config = None,
+    to: To = None,
+    context: Context = None,
+) -> None:
     """Queue a message for a worker, and print its thread id."""
     from studio import workers
 
-    text = read_message(message)
-    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to)}")
+    text, data = read_message(message), from_json(context, "--context")
+    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to, context=data)}")
 
 
 @app.command()
@@ -202,6 +222,13 @@ def load_to_run(config: str | None) -> "studio.Agency":
     return agency
 
 
+def from_json(text: str | None, option: str) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except ValueError as error:
+        raise UsageError(f"""{option} is not JSON ({error}). Write it as '{{"name": "value"}}'.""") from None
+
+
 def read_message(message: str) -> str:
     if message == "-":
         if sys.stdin.isatty():
@@ -223,7 +250,11 @@ def passes_ping(model: str, users: "list[tuple[studio.Agent, int]]") -> bool:
     except RunFailed as error:
         print_aside(f"Ping failed: {error}")
         return False
-    callers = [agent.name for agent, _ in users if agent.tools or agent.delegates_to or agent.talks_to]
+    callers = [
+        agent.name
+        for agent, _ in users
+        if agent.tools or agent.mcp_servers or agent.delegates_to or agent.talks_to
+    ]
     if called:
         print_line(f"Ping: {model} answered, and can call tools.")
     else:
@@ -241,6 +272,9 @@ def main(arguments: list[str] | None = None) -> None:
     debug = "--debug" in arguments[:ours]
     arguments = [word for word in arguments[:ours] if word != "--debug"] + arguments[ours:]
     terminal.prepare()
+    if debug:
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("studio").setLevel(logging.INFO)
     try:
         app(arguments, prog_name="studio", windows_expand_args=False)
     except Exception as error:

@@ -21,7 +21,7 @@ async def run_main_agent(message: str, thread_id: str | None = None) -> str:
         print(UNDERSTUDY_NOTICE, file=sys.stderr)
     run = await agency.arun(message, thread_id)
     waiting = [
-        f"Waiting for approval: {each.agent} calls {each.tool} ({each.call_id})" for each in run.waiting
+        f"Waiting for {each.wish}: {each.agent} calls {each.tool} ({each.call_id})" for each in run.waiting
     ]
     return with_thread(run.thread_id, "\n".join(waiting) or run.text)
 

@@ -80,9 +80,12 @@ def follow(
 def ask_for_approval(run: "studio.Run", config: str | None) -> None:
     """Arguments are shown whole and as JSON, so that no text in them can pass for a line of ours."""
     for call in run.waiting:
-        print_line(f"Waiting for approval: {call.agent} calls {call.tool}  [call: {call.call_id}]")
-        print_line(json.dumps(call.arguments, indent=2, ensure_ascii=False))
+        print_line(f"Waiting for {call.wish}: {call.agent} calls {call.tool}  [call: {call.call_id}]")
+        print_line(json.dumps(call.details, indent=2, ensure_ascii=False))
         command = resume_command(run.thread_id, config)
         if len(run.waiting) > 1:
             command += f" --call {call.call_id}"
-        print_aside(f'To approve: {command} --approve\nTo reject:  {command} --reject "REASON"')
+        if call.wants_approval:
+            print_aside(f'To approve: {command} --approve\nTo reject:  {command} --reject "REASON"')
+        else:
+            print_aside(f'To answer: {command} --answer "TEXT"')

@@ -39,11 +39,11 @@ def locate_team(where: str | Path | None) -> Path:
     raise ConfigError(f"There is no team at {path}{origin}. Name a folder of YAML files, or FILE.py:NAME.")
 
 
-def load_team(where: str | Path | None, team_class: type[T]) -> T:
+def load_team(where: str | Path | None, team_class: type[T], store: Any = None) -> T:
     """The team in a folder of YAML files, or the one that `FILE.py:NAME` names."""
     location = locate_team(where)
     if location.is_dir():
-        return team_from_yaml(location, team_class)
+        return team_from_yaml(location, team_class, store)
     if location.is_file():
         is_python = location.suffix == ".py"
         fix = f"Add the agency's name, as in {location.name}:agency" if is_python else "Name its folder"
@@ -51,11 +51,13 @@ def load_team(where: str | Path | None, team_class: type[T]) -> T:
     agency = find(location.parent, location.name, {})
     if not isinstance(agency, team_class):
         raise ConfigError(f"{shown(location)} is of type {type(agency).__name__}. Name an Agency.")
+    if store is not None:
+        raise ConfigError(f"{shown(location)} is defined in Python, so give it its store there.")
     agency.source = str(location)
     return agency
 
 
-def team_from_yaml(folder: Path, team_class: type[T]) -> T:
+def team_from_yaml(folder: Path, team_class: type[T], store: Any) -> T:
     files: dict[str, YamlFile] = {}
     agents: list[Agent] = []
     modules: dict[Path, ModuleType] = {}
@@ -73,7 +75,7 @@ def team_from_yaml(folder: Path, team_class: type[T]) -> T:
     shared = next((path for path in folder.iterdir() if path.name.lower() == "shared_instructions.md"), None)
     instructions = read_text(shared).strip() if shared else ""
     try:
-        return team_class(agents=agents, shared_instructions=instructions, source=str(folder))
+        return team_class(agents=agents, shared_instructions=instructions, store=store, source=str(folder))
     except ConfigError as error:
         culprit = files.get(name_key(error.agent or ""))
         raise placed(error, culprit.place(error.key, str(error)) if culprit else shown(folder)) from None
@@ -121,7 +123,7 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
     keys["tools"] = [code("tools", reference) for reference in keys["tools"]]
     for key in ("must_call", "receives", "needs_approval"):  # a tool may be named as it is under `tools`
         keys[key] = [name.rpartition(".py:")[2] for name in keys[key]]
-    for key in ("output_type", "send_message", "check_output"):
+    for key in ("output_type", "send_message", "check_output", "graph"):
         if key in keys:
             keys[key] = None if keys[key] == "str" else code(key, keys[key])
     return Agent(**keys, folder=folder)

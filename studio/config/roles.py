@@ -3,20 +3,20 @@
 Both are made once, so the start of every request is the same to the byte and a provider's cache can hit.
 """
 
-import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.tools import BaseTool, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ConfigDict, Field
 
-from studio.agent import Agent, SendMessage, Text, look_up
+from studio.agent import Agent, SendMessage, Text, look_up, name_of
+from studio.config.functions import Function, load_function
+from studio.config.mcp import tools_of_servers
 from studio.config.prompts import system_prompt, what_is_attached
 from studio.errors import ConfigError
-from studio.text import slug
+from studio.text import first_words
 
 
 class Ask(BaseModel):
@@ -38,7 +38,7 @@ class Tool:
 
     schema: dict[str, Any]
     arguments: type[BaseModel] | None
-    function: BaseTool | None = None
+    function: Function | None = None
     agent: str | None = None
     recipients: tuple[str, ...] = ()
     attaches: bool = False  # it delegates to an agent that has `receives`
@@ -51,10 +51,12 @@ class Tool:
 class Role:
     """What follows for one agent from its place in a team."""
 
-    def __init__(self, agent: Agent, team: Mapping[str, Agent], shared_instructions: str) -> None:
+    def __init__(
+        self, agent: Agent, team: Mapping[str, Agent], shared_instructions: str, has_store: bool = False
+    ) -> None:
         self.agent = agent
         self.tools: dict[str, Tool] = {}
-        offered = [function_tool(function, agent) for function in agent.tools]
+        offered = [function_tool(each, agent, has_store) for each in (*agent.tools, *tools_of_servers(agent))]
         offered += [delegation_tool(team[name]) for name in agent.delegates_to]
         if agent.talks_to:
             offered.append(message_tool(agent.send_message or SendMessage, [team[n] for n in agent.talks_to]))
@@ -126,27 +128,14 @@ def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:
     return Tool(schema, arguments, recipients=names)
 
 
-def named_parameters(function: Any) -> set[str]:
-    parameters = inspect.signature(function).parameters.values()
-    return {each.name for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)}
-
-
-def function_tool(function: Any, owner: Agent) -> Tool:
+def function_tool(given: Any, owner: Agent, has_store: bool) -> Tool:
     try:
-        if not isinstance(function, BaseTool):
-            role: Any = {"coroutine" if inspect.iscoroutinefunction(function) else "func": function}
-            name = function.__name__ if function.__name__.isascii() else slug(function.__name__)
-            if kept := {"args", "kwargs", "callbacks", "run_manager"} & named_parameters(function):
-                raise TypeError(f"LangChain keeps the parameter name {min(kept)!r} for itself, so rename it")
-            about = inspect.getdoc(function) or name
-            function = StructuredTool.from_function(name=name, description=about, **role)
-        arguments = function.tool_call_schema
-        typed = function.args_schema and isinstance(arguments, type) and issubclass(arguments, BaseModel)
-        return Tool(convert_to_openai_tool(function), arguments if typed else None, function=function)
+        function = load_function(given, has_store=has_store)
+        return Tool(function.schema, function.arguments, function=function)
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise ConfigError(
-            f"{getattr(function, '__name__', function)!r} cannot be a tool ({cause}). Give a LangChain tool, "
+            f"{first_words(name_of(given))!r} cannot be a tool ({cause}). Give a LangChain tool, "
             "or a named function whose arguments have JSON types.",
             agent=owner.name,
             key="tools",

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from langgraph.store.base import BaseStore
+
 from studio.agent import Agent, SendMessage, look_up, name_of
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import Role
@@ -24,6 +26,7 @@ class Team:
         agents: Sequence[Agent] = (),
         shared_instructions: str | None = "",
         send_message_tool_class: type[SendMessage] | None = None,
+        store: BaseStore | None = None,
         source: str | None = None,
     ) -> None:
         chart = entries[0] if len(entries) == 1 and isinstance(entries[0], list) else entries
@@ -33,8 +36,10 @@ class Team:
         self.entries = [name for name, agent in self.agents.items() if agent.entry]
         self.shared_instructions = storable(shared_instructions or "")
         self.source = source or "defined in Python"
+        self.store = store
         self.roles = {
-            name: Role(agent, self.agents, self.shared_instructions) for name, agent in self.agents.items()
+            name: Role(agent, self.agents, self.shared_instructions, has_store=store is not None)
+            for name, agent in self.agents.items()
         }
 
     def exact_name(self, agent: Agent | str) -> str:
@@ -96,7 +101,8 @@ def assemble(
 
     sources = [OWN_TASK, *team, *(name_of(tool) for agent in team.values() for tool in agent.tools)]
     remembers = {*addressed, *(name for recipients in talks.values() for name in recipients)}
-    remembers |= {name for name in team if delegates[name] or talks[name] or team[name].tools}
+    remembers |= {name for name in team if delegates[name] or talks[name]}
+    remembers |= {name for name, agent in team.items() if agent.tools or agent.mcp_servers or agent.graph}
     return {
         name: team[name].but(
             delegates_to=delegates[name],

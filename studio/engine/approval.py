@@ -8,8 +8,8 @@ from studio.errors import Mistake
 from studio.storage.history import PlannedCall
 
 
-def require_approval(task: Task, call: PlannedCall, arguments: dict[str, Any]) -> None:
-    """Return if the call may run. Raise `Mistake` if it was rejected, and `Halt` if nobody has decided."""
+def require_approval(task: Task, call: PlannedCall, arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that a person changed. Raises `Mistake` if they rejected it, and `Halt` to ask them."""
     decision = task.turn.row.decisions.get(call.id)
     if decision and not decision.approved:
         raise Mistake(f"A person rejected this call, so it was not run. Their reason: {decision.reason}")
@@ -18,6 +18,7 @@ def require_approval(task: Task, call: PlannedCall, arguments: dict[str, Any]) -
         shown = {key: arguments.get(key, value) for key, value in call.arguments.items()}
         task.turn.waiting.append(task.emit(events.Paused, call.id, call.tool, shown))
         raise Halt
+    return decision.arguments if decision else {}
 
 
 def is_guarded(task: Task, call: PlannedCall) -> bool:

@@ -6,11 +6,12 @@ from studio import events
 from studio.engine.approval import require_approval
 from studio.engine.context import Task
 from studio.engine.delegation import delegate
-from studio.engine.planning import check_arguments
 from studio.engine.results import error_result
 from studio.engine.tools import run_tool
+from studio.engine.validation import check_arguments, validate_arguments
 from studio.errors import Mistake
-from studio.storage.history import Messages, PlannedCall, has_failed
+from studio.storage.history import Messages, PlannedCall, has_failed, note_of
+from studio.storage.reports import text_in
 
 
 def split_into_lanes(calls: list[PlannedCall]) -> list[list[str]]:
@@ -24,17 +25,21 @@ def split_into_lanes(calls: list[PlannedCall]) -> list[list[str]]:
 async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMessage:
     """A call's result. A `Mistake` does not stop the run: the model reads it as the result, and can retry."""
     task.emit(events.ToolCall, call.id, call.tool, call.arguments)
+    edited = {}  # the arguments that a person has changed
     try:
         if call.error:
             raise Mistake(call.error)
         # Checked again, because the plan holds no arguments, and the team may have been edited since.
         tool, arguments = check_arguments(task.role, call.tool, call.arguments, history)
-        require_approval(task, call, arguments)
+        if edited := require_approval(task, call, arguments):
+            tool, arguments = validate_arguments(task.role, call.tool, arguments | edited)
         if tool.function:
-            result = await run_tool(tool.function, call, arguments)
+            result = await run_tool(task, tool.function, call, arguments, history)
         else:
             result = await delegate(task, call, arguments, history)
     except Mistake as mistake:
         result = error_result(call, str(mistake))
-    task.emit(events.ToolResult, call.id, call.tool, result.content, has_failed(result))
+    if edited:
+        note_of(result)["edited"] = edited
+    task.emit(events.ToolResult, call.id, call.tool, text_in(result), has_failed(result))
     return result

@@ -4,11 +4,13 @@ Neither is stored. After a crash, both are made again from the team and from wha
 """
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.store.base import BaseStore
 
 from studio import events
 from studio.config.roles import Role
@@ -41,11 +43,19 @@ class Turn:
     limits: Limits
     emit: Callable[[events.Event], None]  # passes an event to whoever called `Agency.stream`
     streaming: bool  # whether a model's text is emitted as it is written
+    store: BaseStore | None  # the team's, for its tools
+    answers: dict[str, Any] = field(
+        default_factory=dict
+    )  # to the questions that tools asked by `interrupt()`
     model_calls: int = 0  # counted against the budget in `limits`
     failure: RunFailed | None = None  # once this is set, no new model call begins
     waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision
     busy: dict[str, str] = field(default_factory=dict)  # for each thread in use, the id of its task
     ignoring_tool_choice: set[str] = field(default_factory=set)  # see below
+
+    def copy_of_context(self) -> Any:
+        """The user's `context=`, for a tool. What one tool does to it must not reach another."""
+        return deepcopy(self.row.context)
 
     def learn_about_servers(self, messages: Messages) -> None:
         """Note the servers that cannot force a tool call. Only contracts need this, so you may skip it."""
@@ -66,6 +76,7 @@ class Task:
     parent: "Task | None" = None  # the caller's task, or None if the user gave this one
     stateless: bool = False
     received: list[Attachment] = field(default_factory=list)  # reports that the agent's `receives` asks for
+    blocks: list[Any] | None = None  # the user's whole message, if it has images or files
     started: bool = False
 
     @property

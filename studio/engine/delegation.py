@@ -3,12 +3,14 @@
 from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
 
 from studio.engine.context import Task
 from studio.engine.contracts import receives
 from studio.engine.results import report_result
 from studio.engine.thinking import next_messages
 from studio.engine.threads import emit_report, run_on_thread, task_message
+from studio.engine.tracing import trace_only
 from studio.storage.history import Messages, PlannedCall, kind_of
 
 
@@ -33,8 +35,14 @@ async def delegate(
 
 async def run_stateless(task: Task) -> Messages:
     """An agent with no memory has no tools either, so it needs no graph: it thinks until it has an answer."""
-    history: list[BaseMessage] = [task_message(task, [])]
-    while kind_of(history[-1]) != "answer":
-        history += await next_messages(task, history, spawned={})
+
+    async def think(history: list[BaseMessage]) -> list[BaseMessage]:
+        while kind_of(history[-1]) != "answer":
+            history = history + await next_messages(task, history, spawned={})
+        return history
+
+    with trace_only() as traced:  # in a trace, it gets a span of its own
+        run = RunnableLambda(think, name=task.role.agent.name).ainvoke if traced else think
+        history = await run([task_message(task, [])])
     emit_report(task, history)
     return history

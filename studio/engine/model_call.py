@@ -8,11 +8,13 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from studio import events
-from studio.engine.context import Halt, Task
+from studio.engine.context import Halt, Task, Turn
 from studio.engine.contracts import by_schema, must_call, sections
-from studio.engine.trimming import count_trimmed
-from studio.errors import RunFailed
-from studio.storage.history import Messages, find_last, is_sound, kind_of
+from studio.engine.trimming import as_sent, count_trimmed, largest_result
+from studio.errors import RunFailed, notify
+from studio.models.requests import TooLong
+from studio.storage.content import with_paragraph
+from studio.storage.history import Messages, find_last, is_sound, kind_of, note_of
 from studio.usage import ModelCall
 
 
@@ -45,44 +47,70 @@ def form_for(task: Task, history: Messages, duty: must_call.Duty) -> Form:
 
 
 async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessage, dict[str, Any]]:
-    """The model's raw reply, and the fields of its `ModelCall`."""
+    """The model's raw reply, and what to put in its note about the request."""
     turn, agent, model = task.turn, task.role.agent, task.turn.models[task.role.agent.name]
     skip, start = count_trimmed(history, agent.max_history, find_last(history, "task")), time.time()
-    # A draft with no fault was set aside for a call that was due, and a model would only build on it.
-    request = [each for each in history[skip:] if not is_sound(each, "draft")]
-    if form.last_words:  # not a message of their own, which some providers refuse after a tool's result
-        request[-1] = request[-1].model_copy(update={"content": f"{request[-1].text}\n\n{form.last_words}"})
+    left_out = {result_id for each in history for result_id in note_of(each).get("left_out", ())}
+    newly_left_out = []
 
     def emit(event: Any, *fields: Any) -> None:
         if not (form.held_back and event is events.Tokens):
             task.emit(event, *fields)
 
-    try:
-        if turn.failure:
-            raise Halt  # another branch has failed: calls in flight may finish, but none begins
-        if turn.model_calls >= turn.limits.max_calls:
-            raise RunFailed(
-                f"The run stopped at its budget of {turn.limits.max_calls} model calls. "
-                "Each resume allows that many more. To change the budget, set STUDIO_MAX_CALLS."
+    count_call(turn)
+    while True:
+        # A draft with no fault was set aside for a call that was due, and a model would only build on it.
+        request = [as_sent(each, left_out) for each in history[skip:] if not is_sound(each, "draft")]
+        if form.last_words:  # not a message of their own, which some providers refuse after a tool's result
+            content = with_paragraph(request[-1].content, form.last_words)
+            request[-1] = request[-1].model_copy(update={"content": content})
+        try:
+            raw = await model.ask(
+                request,
+                task.thread_id,
+                emit,
+                turn.streaming,
+                tool_choice=form.tool_choice,
+                schema=form.schema,
             )
-        turn.model_calls += 1
-        raw = await model.ask(
-            request, task.thread_id, emit, turn.streaming, tool_choice=form.tool_choice, schema=form.schema
-        )
-    except RunFailed as failure:
-        turn.failure = turn.failure or failure
-        raise Halt from None
+        except RunFailed as failure:
+            if not (isinstance(failure, TooLong) and (largest := largest_result(request))):
+                turn.failure = turn.failure or failure
+                raise Halt from None
+            notify(f"A result of {largest.name} is too long for {agent.name}, who gets an error instead.")
+            left_out.add(largest.id)
+            newly_left_out.append(largest.id)
+        else:
+            made = note_call(task, raw, start, task.role.prompt, trimmed=skip)
+            return raw, {"model_calls": [made], "left_out": newly_left_out}
 
-    tokens: Mapping = raw.usage_metadata or {}
+
+def count_call(turn: Turn) -> None:
+    """Take one call from the turn's budget. Once any branch has failed, no new call begins."""
+    if turn.model_calls >= turn.limits.max_calls:
+        turn.failure = turn.failure or RunFailed(
+            f"The run stopped at its budget of {turn.limits.max_calls} model calls. "
+            "Each resume allows that many more. To change the budget, set STUDIO_MAX_CALLS."
+        )
+    if turn.failure:
+        raise Halt
+    turn.model_calls += 1
+
+
+def note_call(
+    task: Task, reply: AIMessage, start: float, prompt: str, *, model: str = "", trimmed: int = 0
+) -> dict[str, Any]:
+    """Emit the usage of an answered call, and return the fields of its `ModelCall` as they are stored."""
+    tokens: Mapping = reply.usage_metadata or {}
     made = {
-        "agent": agent.name,
-        "model": raw.response_metadata["model_name"],
+        "agent": task.role.agent.name,
+        "model": reply.response_metadata.get("model_name") or model,
         "start": start,
         "end": time.time(),
         "input_tokens": tokens.get("input_tokens", 0),
         "cached_tokens": tokens.get("input_token_details", {}).get("cache_read", 0),
         "output_tokens": tokens.get("output_tokens", 0),
-        "trimmed": skip,
+        "trimmed": trimmed,
     }
-    task.emit(events.Usage, ModelCall(**made, system_prompt=task.role.prompt))
-    return raw, made
+    task.emit(events.Usage, ModelCall(**made, system_prompt=prompt))
+    return {**made, "system_prompt": task.turn.saver.add_prompt(prompt)}

@@ -10,16 +10,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from langchain_core.messages import ToolCall
-from pydantic import ValidationError
 
-from studio.config.roles import Role, Tool
+from studio.config.roles import Tool
 from studio.engine.context import Task
-from studio.errors import Mistake, list_problems
+from studio.engine.validation import check_arguments
+from studio.errors import Mistake
 from studio.storage.history import Messages
-from studio.storage.reports import expand_references
 from studio.text import digest, first_words, match, slug
-
-NO_THREAD = {"", "none", "null", "nil", "undefined", "n/a", "new"}  # how models spell a missing id
 
 
 def new_call_id(thread_id: str, history: Messages, position: int) -> str:
@@ -70,22 +67,3 @@ def find_recipient(tool: Tool, name: str) -> str:
     if found := match(name, tool.recipients):
         return found
     raise Mistake(f"You cannot message {first_words(name)!r}. You can message: {', '.join(tool.recipients)}.")
-
-
-def check_arguments(
-    role: Role, name: str, arguments: dict[str, Any], history: Messages
-) -> tuple[Tool, dict[str, Any]]:
-    """The tool of this name, and its arguments as they will be delivered. Raises `Mistake` for wrong ones."""
-    if (tool := role.tools.get(name)) is None:
-        raise Mistake(f"There is no tool {name!r}. Your tools: {', '.join(role.tools) or 'none'}.")
-    if tool.agent and str(arguments.get("thread_id")).strip().casefold() in NO_THREAD:
-        arguments = {key: value for key, value in arguments.items() if key != "thread_id"}  # so it is None
-    try:
-        if role.agent.references and not tool.function:
-            arguments = expand_references(arguments, history)
-        valid = tool.arguments.model_validate(arguments) if tool.arguments else None
-    except ValidationError as error:
-        raise Mistake(f"{name} was not run. {list_problems(error)} Call it again.") from None
-    except Exception as error:  # a bad reference, or a user's own validator
-        raise Mistake(f"{name} was not run. {error}") from None
-    return tool, valid.model_dump(mode="json") if valid and not tool.function else arguments

@@ -1,12 +1,18 @@
 """What the user asks of a team. Every way in, from Python, a terminal or the queue, is checked here."""
 
+import json
 from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
 
 from studio.agent import name_of
 from studio.config.team import Team
+from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
 from studio.storage import runs
 from studio.storage.connections import Line
+from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
 from studio.text import MAX_BYTES, first_words, match, storable
 
 
@@ -14,42 +20,73 @@ from studio.text import MAX_BYTES, first_words, match, storable
 class Request:
     """A new message or, if `message` is None, a request that the run go on."""
 
-    message: str | None
+    message: Content | None
     thread_id: str | None = None
     recipient_agent: object = None  # an entry, or its name
+    context: Any = None
+    config: RunnableConfig | None = None
     approve: bool = False
     reject: str | None = None
     call: str | None = None
+    arguments: dict[str, Any] | None = None
+    answer: Any = None
     tokens: bool = False
     message_id: str = field(default_factory=runs.new_id, init=False)
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
     def __post_init__(self) -> None:
-        if self.approve and self.reject is not None:
-            raise UsageError("Approve the call (--approve) or reject it (--reject), not both.")
-        if self.call and not self.decision:
+        for name in ("context", "arguments", "answer"):
+            setattr(self, name, as_data(getattr(self, name), name))
+        if unknown := sorted((self.config or {}).keys() - TRACE_KEYS):
+            raise UsageError(
+                f"config takes {', '.join(TRACE_KEYS)}, not {unknown[0]}. Data goes in context=."
+            )
+        self._check_decision()
+        if self.message is not None:
+            self._check_message()
+        elif self.thread_id is None:
+            raise UsageError("Give a message to send, or the thread id of a run to resume.")
+        elif self.context is not None:
+            raise UsageError("A resumed run keeps its context. Only a new message can replace it.")
+
+    def _check_decision(self) -> None:
+        if self.approve not in (True, False, None) or self.reject is False:
+            raise UsageError(
+                "Give approve=True, or reject= with a reason. Changed arguments go in arguments=."
+            )
+        if bool(self.approve) + (self.reject is not None) + (self.answer is not None) > 1:
+            raise UsageError(
+                "Approve the call (--approve) or reject it (--reject), not both. Or else answer it."
+            )
+        if self.arguments is not None and not (self.approve and isinstance(self.arguments, dict)):
+            raise UsageError('Changed arguments go with an approval, and by name, as in {"amount": 50}.')
+        if self.call and not self.decides:
             raise UsageError(
                 "Say what to do with the call: approve it (--approve), or reject it (--reject REASON)."
             )
-        if self.message is None:
-            if self.thread_id is None:
-                raise UsageError("Give a message to send, or the thread id of a run to resume.")
-            return
-        if not isinstance(self.message, str) or not self.message.strip():
-            raise UsageError("The message is empty, or is not text. Say what the team should do.")
-        if self.decision:
+
+    def _check_message(self) -> None:
+        if self.decides:
             raise UsageError("A decision cannot come with a new message. Resume the run to decide.")
+        if isinstance(self.message, list):
+            self.message = as_content(as_data(self.message, "the message", 2 * MAX_MEDIA))
+        if not isinstance(self.message, str | list) or not self.text.strip():
+            raise UsageError("The message is empty, or is neither text nor content blocks. Say what to do.")
         self.message = storable(self.message)
-        if len(self.message.encode()) > MAX_BYTES:
+        if len(self.text.encode()) > MAX_BYTES:
             raise UsageError(
                 "The message is over the limit of 1 MB. Shorten it, or give an agent a tool to read it."
             )
+        if media_size(self.message) > MAX_MEDIA:
+            raise UsageError("The message's images and files are over the limit of 20 MB. Send smaller ones.")
 
     @property
-    def decision(self) -> runs.Decision | None:
-        if self.reject is not None:
-            return runs.Decision(approved=False, reason=storable(self.reject) or "none given.")
-        return runs.Decision(approved=True) if self.approve else None
+    def text(self) -> str:
+        return readable(self.message or "")
+
+    @property
+    def decides(self) -> bool:
+        return bool(self.approve) or self.reject is not None or self.answer is not None
 
     def entry_in(self, team: Team, default: str | None = None) -> str:
         """The name of the agent that the message is for."""
@@ -73,7 +110,7 @@ class Request:
     async def row_for(self, team: Team, line: Line) -> runs.RunRow:
         """The row of the run that is meant, or a row for a new run, which is not stored yet."""
         if self.thread_id is None:
-            run_id, entry, title = runs.new_id(), self.entry_in(team), first_words(self.message or "")
+            run_id, entry, title = runs.new_id(), self.entry_in(team), first_words(self.text)
             return runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
         row = await runs.find(line, self.thread_id)
         if missing := [name for name in row.agents if name not in team.agents]:
@@ -82,3 +119,14 @@ class Request:
                 f"Its team was {row.team}; continue it with that one (--config)."
             )
         return row
+
+
+def as_data(value: Any, name: str, limit: int = MAX_BYTES) -> Any:
+    """A value as it will come back from the database, so that it is the same before and after a crash."""
+    try:
+        text = json.dumps(value, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise UsageError(f"{name} is stored with the run, so it must be JSON data ({error}).") from None
+    if len(text) > limit:
+        raise UsageError(f"{name} is over the limit of {limit // MAX_BYTES} MB. Pass an id or an address.")
+    return storable(json.loads(text))

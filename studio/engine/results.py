@@ -6,6 +6,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 
 from studio.engine.approval import is_guarded
 from studio.engine.context import Task
+from studio.storage.content import Content
 from studio.storage.history import (
     Messages,
     PlannedCall,
@@ -21,7 +22,7 @@ from studio.storage.reports import attached_to, delivered, with_thread
 from studio.text import storable
 
 
-def text_result(call: PlannedCall, text: str, status: str = "success", **fields: Any) -> ToolMessage:
+def text_result(call: PlannedCall, text: Content, status: str = "success", **fields: Any) -> ToolMessage:
     return ToolMessage(
         storable(text),
         id=call.id,

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,15 +11,17 @@ from studio.config import settings
 from studio.config.team import Team
 from studio.engine.answers import parse_answer
 from studio.engine.context import Halt, Task, Turn
+from studio.engine.decisions import take_decision
 from studio.engine.graph import GRAPH
 from studio.engine.planning import pair_thread
 from studio.engine.request import Request
 from studio.engine.threads import run_on_thread
+from studio.engine.tracing import trace_only
 from studio.errors import RunFailed, StudioError, UsageError
 from studio.models.requests import model_for
 from studio.storage.connections import connected, sole_writer
 from studio.storage.history import Messages, find_last, note_of
-from studio.storage.reports import delivered
+from studio.storage.reports import delivered, text_in
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
 
@@ -47,7 +50,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
     try:
         async with connected() as line:
             row = await request.row_for(team, line)
-            if request.decision and request.call is None:
+            if request.decides and request.call is None:
                 # Settled before waiting for the lock, so that it is the call which the person saw.
                 request.call = request.call_in(row)
             waiting = events.Waiting(row.entry, row.thread_id, request.message_id)
@@ -58,14 +61,15 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                 if request.thread_id is None:
                     saver.expect_new_thread(row.thread_id)
                 graph = GRAPH.copy({"checkpointer": saver})
-                turn = Turn(team.roles, models, row, saver, graph, limits, emit, request.tokens)
-                if (task := await begin_turn(team, turn, request)) is None:
-                    return Outcome(row)
-                try:
-                    history = await run_on_thread(task)
-                except Halt:
-                    history = []
-                return await end_turn(task, history)
+                turn = Turn(team.roles, models, row, saver, graph, limits, emit, request.tokens, team.store)
+                with closing(saver), trace_only(request.config):
+                    if (task := await begin_turn(team, turn, request)) is None:
+                        return Outcome(row)
+                    try:
+                        history = await run_on_thread(task)
+                    except Halt:
+                        history = []
+                    return await end_turn(task, history)
     except StudioError as error:
         error.thread_id = begun if error.exit_code == 1 else None
         raise
@@ -77,24 +81,24 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
     is_new = request.message is not None and request.message_id != row.turn
     entry = request.entry_in(team, default=next(iter(row.entries))) if is_new else row.entry
     thread_id = row.entries.get(entry) or pair_thread(row.thread_id, None, entry)
-    text = request.message or ""
+    text, blocks = request.text, request.message if isinstance(request.message, list) else None
 
     if not is_new:
         if not row.turn:
             raise UsageError(f"Run {row.thread_id} is queued and has not begun. Start `studio worker`.")
         history = await saver.load_history(thread_id)
-        text = str(history[find_last(history, "task")].content)
+        text = text_in(history[find_last(history, "task")])
     elif request.queued and request.message_id in [each.id for each in await saver.load_history(thread_id)]:
         return None
     elif request.queued and row.waiting:
         raise NotYet(f"Run {row.thread_id} waits for a decision.")
     else:
         row.entries[entry], row.entry, row.turn, row.waiting = thread_id, entry, request.message_id, []
+        row.answers, row.context = {}, row.context if request.context is None else request.context
         saver.add_agent(entry)
-    if request.decision:
-        call = request.call_in(row)
-        row.decisions[call] = request.decision
-        row.waiting = [each for each in row.waiting if each["call_id"] != call]
+    if request.decides:
+        take_decision(turn, request)
+    turn.answers = row.answers
 
     row.state, row.error = "running", None
     if is_new:
@@ -102,7 +106,8 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
     else:
         await saver.store_run_row()
     in_pairs = any(agent.talks_to for agent in team.agents.values()) or thread_id != row.thread_id
-    return Task(turn, team.roles[entry], row.turn, text, thread_id, f"user->{entry}" if in_pairs else entry)
+    label = f"user->{entry}" if in_pairs else entry
+    return Task(turn, team.roles[entry], row.turn, text, thread_id, label, blocks=blocks)
 
 
 async def end_turn(task: Task, history: Messages) -> Outcome:
@@ -112,7 +117,7 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
         advice = "Resume the run for another try, or reword the message."
         turn.failure = RunFailed(f"{agent.name} gave no usable answer. {advice} The fault: {fault}")
     row.state = "failed" if turn.failure else "done" if history else "paused"
-    row.waiting = [vars(each) for each in turn.waiting]
+    row.waiting, row.answers = [vars(each) for each in turn.waiting], {}
     row.error = str(turn.failure) if turn.failure else None
     await turn.saver.store_run_row()
     if turn.failure:

@@ -11,11 +11,12 @@ from studio.engine.context import Task
 from studio.engine.contracts import by_schema
 from studio.engine.contracts.must_call import Duty
 from studio.engine.model_call import ask_model, form_for
+from studio.engine.own_graph import run_own_graph
 from studio.engine.planning import new_call_id, plan_call
 from studio.errors import Mistake, RunFailed, notify
 from studio.models.repair import repair
-from studio.storage.history import Messages, is_sound, kind_of, new_note, note_of
-from studio.storage.reports import delivered
+from studio.storage.history import Messages, find_last, has_failed, is_sound, kind_of, new_note, note_of
+from studio.storage.reports import delivered, text_in
 from studio.text import match
 
 
@@ -25,8 +26,13 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     server = turn.models[agent.name].server
     task.announce()
     duty = Duty.of(role, history, may_delegate=task.depth < turn.limits.max_depth)
+    if agent.graph:
+        steps, text = await run_own_graph(task, history)
+        return [*steps, *await given_answer(task, [*history, *steps], text)]
+    if not duty.due and (result := direct_result(history)):
+        return await given_answer(task, history, text_in(result))
     form = form_for(task, history, duty)
-    raw, made = await ask_model(task, history, form)
+    raw, about = await ask_model(task, history, form)
 
     reply, ending, broken = repair(raw, history, may_call=not task.stateless, tools=role.tools)
     if form.schema and duty.due and not reply.tool_calls and ending == "stop":
@@ -47,7 +53,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     reply.response_metadata |= new_note(
         kind,
         **fields,
-        model_calls=[{**made, "system_prompt": turn.saver.add_prompt(role.prompt)}],
+        **about,
         references=agent.references and ("json" if agent.output_type else "text"),
     )
     turn.learn_about_servers([reply])
@@ -59,6 +65,26 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
         if form.held_back and turn.streaming:
             task.emit(events.Tokens, delivered([*history, reply]))
         mention_if_alone(task, history)
+    return [reply]
+
+
+def direct_result(history: Messages) -> BaseMessage | None:
+    """The last result, if every call of the last reply went to a tool with `return_direct`, and succeeded."""
+    results = history[find_last(history, "task", "calls", "draft", "correction") + 1 :]
+    is_direct = results and all("direct" in note_of(each) and not has_failed(each) for each in results)
+    return results[-1] if is_direct else None
+
+
+async def given_answer(task: Task, history: Messages, text: str) -> list[BaseMessage]:
+    """An answer that a graph or a tool gave. It must keep the agent's contracts, as a model's must."""
+    kind, fields = await answers.judge(
+        task, history, text, "stop" if text.strip() else "empty", excused=False
+    )
+    reply = AIMessage(text or "(no answer)", id=str(len(history)), response_metadata=new_note(kind, **fields))
+    if kind == "draft":
+        return [reply, answers.correction(fields["fault"], len(history) + 1)]
+    if task.turn.streaming and not has_failed(reply):
+        task.emit(events.Tokens, delivered([*history, reply]))
     return [reply]
 
 

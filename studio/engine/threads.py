@@ -4,13 +4,14 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, HumanMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.config import var_child_runnable_config
+from langgraph.types import Command
 
 from studio import events
 from studio.engine.answers import correction
-from studio.engine.context import Task
+from studio.engine.context import Halt, Task
 from studio.engine.contracts import receives
 from studio.engine.results import close_open_calls
+from studio.engine.tracing import trace_only
 from studio.errors import Mistake
 from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note, note_of, through_answer
 from studio.storage.reports import delivered
@@ -40,10 +41,11 @@ async def run_on_thread(task: Task) -> Messages:
         raise Mistake(f"{task.label} is busy with an earlier message, which may be waiting for your answer.")
     task.turn.busy[task.thread_id] = task.id
 
+    update: Any
     if answered:  # and so it is to be tried again
         update = state_update([correction(note_of(answered[-1])["fault"], len(history))])
     elif unfinished == task.id:
-        update = None  # given no input, LangGraph goes on from the last checkpoint
+        update = Command(resume=task.turn.answers)  # go on from the last checkpoint
     else:
         update = state_update([*await close_open_calls(task, history), task_message(task, history)])
     history = await invoke_graph(task, update)
@@ -61,15 +63,13 @@ def unfinished_task(history: Messages, turn_id: str) -> str | None:
     return message.id if note_of(message)["turn"] == turn_id else None
 
 
-async def invoke_graph(task: Task, update: dict[str, Any] | None) -> Messages:
+async def invoke_graph(task: Task, update: Any) -> Messages:
     config: RunnableConfig = {"configurable": {"thread_id": task.thread_id}, "recursion_limit": NO_STEP_LIMIT}
-    # Inside the caller's `act`, LangChain would pass the caller's config down, making this its subgraph.
-    callers_config = var_child_runnable_config.set(None)
-    try:
-        # With "sync", each step is in Postgres before the next one begins.
+    config["run_name"] = task.role.agent.name
+    with trace_only():  # With "sync", each step is in Postgres before the next one begins.
         state = await task.turn.graph.ainvoke(update, config, context=task, durability="sync")
-    finally:
-        var_child_runnable_config.reset(callers_config)
+    if "__interrupt__" in state:  # a tool has asked a question
+        raise Halt
     return state["messages"]
 
 
@@ -77,10 +77,14 @@ def task_message(task: Task, history: Messages) -> BaseMessage:
     """The message that gives the task. Below its text go the reports that the agent `receives`."""
     agent = task.role.agent
     attached = receives.text_to_attach(task.text, task.received, history, agent.max_history)
-    note = new_note(
-        "task", agent=agent.name, label=task.label, turn=task.turn.row.turn, attached=len(attached)
-    )
-    return HumanMessage(task.text + attached, id=task.id, response_metadata=note)
+    fields = {
+        "agent": agent.name,
+        "label": task.label,
+        "turn": task.turn.row.turn,
+        "graph": bool(agent.graph),
+    }
+    note = new_note("task", **fields, attached=len(attached))
+    return HumanMessage(task.blocks or task.text + attached, id=task.id, response_metadata=note)
 
 
 def state_update(messages: Messages) -> dict[str, Any]:

@@ -1,28 +1,90 @@
-"""Running a user's Python tool. Whatever it returns or raises becomes text for the model."""
+"""Running a user's Python tool as LangChain's agents do. Whatever it returns or raises becomes a result."""
 
 import asyncio
+import inspect
 import traceback
+from functools import wraps
 from typing import Any
 
 from langchain_core.messages import ToolMessage
+from langchain_core.messages.tool import tool_call
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
-from pydantic import BaseModel
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RUNTIME
+from langgraph.config import get_config
+from langgraph.errors import GraphInterrupt
+from langgraph.prebuilt import ToolRuntime
 
-from studio.engine.results import text_result
-from studio.errors import Mistake
-from studio.storage.history import PlannedCall
-from studio.text import MAX_BYTES, as_text, redacted
+from studio.config.functions import Function
+from studio.engine.context import Task
+from studio.engine.decisions import ask_questions
+from studio.engine.returned import in_full, tool_result
+from studio.errors import Mistake, log
+from studio.storage.event_loop import on_callers_loop
+from studio.storage.graph_saver import GraphSaver
+from studio.storage.history import Messages, PlannedCall
+from studio.text import redacted
 
 
-async def run_tool(function: BaseTool, call: PlannedCall, arguments: dict[str, Any]) -> ToolMessage:
+async def run_tool(
+    task: Task, function: Function, call: PlannedCall, arguments: dict[str, Any], history: Messages
+) -> ToolMessage:
+    runtime, limit = runtime_for(task, call, history), asyncio.timeout(task.role.agent.tool_timeout)
     try:
-        value = await function.ainvoke(arguments)
-        text = value.model_dump_json() if isinstance(value, BaseModel) else as_text(value)
+        filled = {name: fill(runtime) for name, fill in function.fillers.items()}
+        request = tool_call(name=call.tool, args=arguments | filled, id=call.id)
+        async with limit:  # a subclass's own `ainvoke` could go round `_arun`
+            returned = await BaseTool.ainvoke(watched(function, filled), request, runtime.config)
+        return tool_result(call, returned, direct=function.tool.return_direct)
+    except GraphInterrupt as pause:
+        ask_questions(task, pause.args[0], call.tool, call.arguments)
+        raise  # LangGraph stores where the tool stands, and the turn halts
+    except Mistake:
+        raise
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if (current := asyncio.current_task()) and current.cancelling():
             raise  # the run is being stopped, which is not the tool's doing
+        log(f"{task.role.agent.name}'s tool {call.tool} failed.", error)
+        if limit.expired():
+            seconds = f"{task.role.agent.tool_timeout:g} seconds"
+            raise Mistake(f"{call.tool} did not finish in {seconds}. It may still do its work.") from None
         cause = "".join(traceback.format_exception_only(error)).strip()  # `str(error)` could itself raise
-        raise Mistake(redacted(f"{function.name} raised {cause}")[:4000]) from None
-    if len(text) > MAX_BYTES:
-        raise Mistake(f"{function.name} ran, but returned more than 1 MB. Ask it for less.")
-    return text_result(call, text)
+        raise Mistake(redacted(f"{call.tool} raised {cause}")[:4000]) from None
+
+
+def runtime_for(task: Task, call: PlannedCall, history: Messages) -> ToolRuntime[Any, Any]:
+    """What a tool sees of the run. A graph inside it is a subgraph of `act`, with its own checkpoints."""
+    turn, ours = task.turn, get_config()["configurable"]
+    theirs = ours[CONFIG_KEY_RUNTIME].override(context=turn.copy_of_context(), store=turn.store)
+    changes = {CONFIG_KEY_RUNTIME: theirs, CONFIG_KEY_CHECKPOINTER: GraphSaver(turn.saver)}
+    config: RunnableConfig = {**get_config(), "configurable": ours | changes}
+    del config["recursion_limit"]  # ours is no limit at all
+    return ToolRuntime(
+        state={"messages": list(history)},
+        context=theirs.context,
+        config=config,
+        stream_writer=theirs.stream_writer,
+        tool_call_id=call.id,
+        store=turn.store,
+        tools=[tool.function.tool for tool in task.role.tools.values() if tool.function],
+        execution_info=theirs.execution_info,
+    )
+
+
+def watched(function: Function, filled: dict[str, Any]) -> BaseTool:
+    """A copy of the tool that runs on the right event loop, and whose value LangChain will not shorten."""
+    tool = function.tool
+
+    @wraps(tool._arun)
+    async def run(*args: Any, **keys: Any) -> Any:
+        work = tool._arun(*args, **keys | filled)
+        value = await (on_callers_loop(work) if function.is_async else work)
+        if inspect.isawaitable(value):  # an async function under a plain decorator
+            value = await on_callers_loop(value)
+        if tool.response_format == "content_and_artifact" and isinstance(value, tuple) and value:
+            return await asyncio.to_thread(in_full, value[0]), *value[1:]
+        return await asyncio.to_thread(in_full, value)
+
+    copy = tool.model_copy()
+    vars(copy)["_arun"] = run
+    return copy

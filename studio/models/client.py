@@ -30,7 +30,7 @@ IN_THE_SDK = {"prompt_cache_key", "prompt_cache_retention", "parallel_tool_calls
 
 def is_understudy(agent: Agent) -> bool:
     """Whether the understudy is the first to be asked."""
-    return plays_understudy(choices(agent)[0])
+    return any(map(plays_understudy, choices(agent)[:1]))
 
 
 def has_understudy(team: Team) -> bool:
@@ -39,7 +39,7 @@ def has_understudy(team: Team) -> bool:
 
 def describe(agent: Agent) -> str:
     """The agent's models and where they are, with no key."""
-    return ", then ".join(labels(agent))
+    return ", then ".join(labels(agent)) or "those in its own graph"
 
 
 def labels(agent: Agent) -> list[str]:
@@ -68,7 +68,8 @@ def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
         folder = settings.project_root() / "llm_config"
         agent = Agent("chat_model", "unused", folder=folder if folder.is_dir() else None)
     agent = agent.but(**{key: keys.pop(key) for key in set(keys) & set(Agent.model_fields)})
-    labels(agent)  # refuses what is no chat model
+    if not labels(agent):  # which also refuses what is no chat model
+        raise ConfigError(f"{agent.name} is a graph, so its models are inside that graph.")
     models: list[Any] = [
         build_model(agent, choice, **keys) if isinstance(choice, Choice) else choice
         for choice in choices(agent)

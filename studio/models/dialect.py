@@ -12,6 +12,7 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from studio.models.adapting import LEARNED, Adapting, model_name_of
 from studio.models.chunks import Chunks
 from studio.models.repair import mend_in_place
+from studio.storage.content import as_content, readable
 
 if TYPE_CHECKING:
 
@@ -21,6 +22,7 @@ else:
 
 # Fields of a reply that LangChain drops, and that DeepSeek, OpenRouter and Gemini want back.
 RETURNED = ("reasoning_content", "reasoning_details", "extra_content")
+LEFT_OUT = " was left out, because this model takes only text from a tool"
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 RESPONSES = "the Responses API"
@@ -83,6 +85,8 @@ class Dialect(OpenAIModel):
         for message, sent in zip(messages, payload["messages"], strict=False):
             if sent["role"] == "assistant":
                 give_back(message, sent, learned)
+            elif sent["role"] == "tool" and isinstance(message.content, list):  # this API takes text alone
+                sent["content"] = readable(as_content(message.content) or str(message.content), LEFT_OUT)
         if limit := payload.pop("max_completion_tokens", None) or payload.pop("max_tokens", None):
             # Ollama ignores OpenAI's newer name without a word, while a server that wants it says so.
             newer = bool(re.match(r"gpt-\d|o\d", model_name_of(self))) != (OTHER_LIMIT in learned)

@@ -22,6 +22,7 @@ OVERFLOW = (
     "prompt is too long",
     "input token count",
 )
+TOO_LONG = "found the conversation too long; choose a larger model, or set max_history to drop earlier turns."
 NO_CREDIT = ("insufficient_quota", "credit balance", "billing_hard_limit")
 GARBLED_CALL = "tool_use_failed"  # Groq answers a model's own mistake with a 400
 UNREACHABLE = (openai.APIConnectionError, lc.ModelConnectionError, httpx2.TransportError, ConnectionError)
@@ -91,7 +92,7 @@ def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[boo
     if status == 402 or any(mark in everything for mark in NO_CREDIT):
         return False, "has no quota left; add credit to the account, or use another key."
     if isinstance(error, lc.ContextOverflowError) or any(mark in everything for mark in OVERFLOW):
-        return False, "found the conversation too long; set the agent's max_history, or use a larger model."
+        return False, TOO_LONG
     if status == 401 or isinstance(error, lc.ModelAuthenticationError) or "api key not valid" in everything:
         return False, f"refused the key ({status or 401}); check {key_name}."
     if "does not support tools" in everything or "support tool use" in everything:

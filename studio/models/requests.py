@@ -11,10 +11,10 @@ from langchain_core.messages import AIMessage, SystemMessage
 
 from studio import events
 from studio.config.roles import Role
-from studio.errors import RunFailed, StudioError, notify
+from studio.errors import RunFailed, StudioError, log, notify
 from studio.models import client, network
 from studio.models.choice import Choice, choices, notify_once
-from studio.models.failures import retry_after, was_cut
+from studio.models.failures import TOO_LONG, retry_after, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
 from studio.storage.history import Messages
@@ -30,6 +30,10 @@ class GaveUp(Exception):
     def __init__(self, error: Exception, cause: str, attempts: int) -> None:
         self.error, self.cause = error, cause
         self.tries = f" after {attempts} tries" if attempts > 1 else ""
+
+
+class TooLong(RunFailed):
+    """The request does not fit in the model's context."""
 
 
 class Model:
@@ -70,7 +74,8 @@ class Model:
                 told = f"the model {route.where} {failed.cause}"
                 if not isinstance(failed.error, route.given.passes_on) or not (spare := next(routes, None)):
                     who = f"{self.agent} (thread {thread_id})" if thread_id else self.agent
-                    raise RunFailed(f"{who} stopped{failed.tries}: {told}{earlier}") from None
+                    kind = TooLong if failed.cause == TOO_LONG else RunFailed
+                    raise kind(f"{who} stopped{failed.tries}: {told}{earlier}") from None
                 emit(events.Retry, f"{told.partition('; ')[0]}, so {spare.where} takes the call")
                 notify_once(f"{spare.where} takes a call, because {told}")
                 route, earlier = spare, f" Before it, {told}{earlier}"
@@ -96,7 +101,8 @@ class Model:
                 pause = retry_after(error) or FIRST_PAUSE * 2 ** (attempt - 1) * random.uniform(0.75, 1)
                 if not may_pass or attempt == ATTEMPTS or not pause <= LONGEST_PAUSE:
                     raise GaveUp(error, cause, attempt) from None
-            emit(events.Retry, f"the model {route.where} {cause.partition('; ')[0]}")
+            emit(events.Retry, reason := f"the model {route.where} {cause.partition('; ')[0]}")
+            log(f"{self.agent} tries again in {pause:.1f} s, because {reason}.")
             await asyncio.sleep(pause)
 
     def _notice_cut_input(self, route: Route, request: Messages, reply: AIMessage, thread_id: str) -> None:

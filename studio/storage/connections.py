@@ -31,12 +31,19 @@ blobs AS (
 writes AS (
     INSERT INTO checkpoint_writes SELECT r.* FROM batch,
     jsonb_populate_recordset(NULL::checkpoint_writes, rows -> 'checkpoint_writes') r ON CONFLICT DO NOTHING),
+marks AS (  -- a task's interrupt and the answers to it, of which the newest counts
+    INSERT INTO checkpoint_writes
+    SELECT DISTINCT ON (checkpoint_id, task_id, idx) (jsonb_populate_record(NULL::checkpoint_writes, mark)).*
+    FROM batch, jsonb_array_elements(rows -> 'marks') WITH ORDINALITY AS marks (mark, place)
+    ORDER BY checkpoint_id, task_id, idx, place DESC
+    ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
+    DO UPDATE SET type = excluded.type, blob = excluded.blob),
 prompts AS (
     INSERT INTO studio_prompts SELECT r.* FROM batch,
     jsonb_populate_recordset(NULL::studio_prompts, rows -> 'studio_prompts') r ON CONFLICT DO NOTHING),
 checkpoints AS (
     INSERT INTO checkpoints SELECT r.* FROM batch,
-    jsonb_populate_recordset(NULL::checkpoints, rows -> 'checkpoints') r)
+    jsonb_populate_recordset(NULL::checkpoints, rows -> 'checkpoints') r ON CONFLICT DO NOTHING)
 INSERT INTO studio_runs SELECT DISTINCT ON (thread_id) thread_id, format, state, now(), details FROM batch,
 jsonb_populate_recordset(NULL::studio_runs, rows -> 'studio_runs') WITH ORDINALITY
 ORDER BY thread_id, ordinality DESC
@@ -60,7 +67,7 @@ class Line:
 
     async def ask(self, query: str, *values: Any) -> list[DictRow]:
         # Shielded, because cancelling a statement could hit another run's on the same connection.
-        cursor = await asyncio.shield(self.connection.execute(query, values))
+        cursor = await asyncio.shield(self.connection.execute(query, values, binary=True))
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     async def write(self, rows: list[TableRow]) -> None:

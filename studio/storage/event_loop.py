@@ -1,7 +1,8 @@
-"""The one event loop that the package owns, on a thread of its own.
+"""The event loop that the package owns, on a thread of its own, and the ways onto it and off it.
 
 Connections and HTTP clients belong to the loop that made them. Keeping them all here lets the same agency
-be called from a script, from a notebook, and from one `asyncio.run` after another.
+be called from a script, from a notebook, and from one `asyncio.run` after another. For the same reason, a
+user's async tools run on the loop of whoever awaits the run. If nobody does, they run on a spare loop.
 
 AnyIO's blocking portal will not do here: cancelling work there cancels its clean-up too, and a tool that
 calls `sys.exit()` ends the portal.
@@ -11,8 +12,9 @@ import asyncio
 import contextlib
 import os
 import threading
-from collections.abc import AsyncGenerator, Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
 from functools import cache
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
@@ -21,13 +23,28 @@ from studio.errors import UsageError
 
 T = TypeVar("T")
 Source = Callable[[Callable[[T], None]], Coroutine[Any, Any, Any]]  # work that reports through a callback
-THREAD = "studio-loop"
+CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 starting = threading.Lock()
 
 
+def own_loop(name: str = "studio-loop") -> asyncio.AbstractEventLoop:
+    with starting:
+        return start_loop(name, os.getpid())
+
+
+def spare_loop() -> asyncio.AbstractEventLoop:
+    return own_loop("studio-tools")
+
+
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    with contextlib.suppress(RuntimeError):
+        return asyncio.get_running_loop()
+    return None
+
+
 @cache
-def own_loop(process: int) -> asyncio.AbstractEventLoop:
-    """Start the loop, once for each process."""
+def start_loop(name: str, process: int) -> asyncio.AbstractEventLoop:
+    """Start a loop, once for each process."""
     loop = asyncio.SelectorEventLoop()  # psycopg refuses Windows' default loop
     loop.set_default_executor(ThreadPoolExecutor(128, "studio-tool"))
 
@@ -37,22 +54,23 @@ def own_loop(process: int) -> asyncio.AbstractEventLoop:
             with contextlib.suppress(SystemExit, KeyboardInterrupt):
                 loop.run_forever()
 
-    threading.Thread(target=serve, name=THREAD, daemon=True).start()
+    threading.Thread(target=serve, name=name, daemon=True).start()
     return loop
 
 
 class Job(Generic[T]):
-    """A coroutine on the package's loop. `outcome` is set only once it has cleaned up, even if cancelled."""
+    """A coroutine on another loop. `outcome` is set only once it has cleaned up, even if it is cancelled."""
 
-    def __init__(self, work: Coroutine[Any, Any, T], *, blocking: bool = False) -> None:
-        if blocking and threading.current_thread().name == THREAD:  # the loop would wait for itself
+    def __init__(self, work: Coroutine[Any, Any, T], loop: Any = None, *, blocking: bool = False) -> None:
+        self.loop, here, context = loop or own_loop(), running_loop(), copy_context()
+        if blocking and here and here in (self.loop, CALLERS_LOOP.get()):  # the loop would wait for itself
             work.close()
             raise UsageError("An async tool cannot make a blocking studio call. Await its async form.")
+        if not blocking and not CALLERS_LOOP.get() and here is not self.loop:
+            context.run(CALLERS_LOOP.set, here)
         self.outcome: Future[T] = Future()
         self.outcome.set_running_or_notify_cancel()
-        with starting:
-            self.loop = own_loop(os.getpid())
-        self.loop.call_soon_threadsafe(self._start, work)
+        self.loop.call_soon_threadsafe(self._start, work, context=context)
 
     def _start(self, work: Coroutine[Any, Any, T]) -> None:
         self.task = self.loop.create_task(work)
@@ -79,14 +97,28 @@ def block_on(work: Coroutine[Any, Any, T]) -> T:
         job.stop()
 
 
-async def await_on(work: Coroutine[Any, Any, T]) -> T:
-    """Run `work` and await it from any other loop. Cancelling stops it."""
-    job = Job(work)
+async def await_on(work: Coroutine[Any, Any, T], loop: asyncio.AbstractEventLoop | None = None) -> T:
+    """Run `work` on a loop, by default the package's, and await it from any other. Cancelling stops it."""
+    job = Job(work, loop)
     try:
         return await asyncio.wrap_future(job.outcome)
     finally:
         if not job.outcome.done():
             await asyncio.to_thread(job.stop)
+
+
+async def on_callers_loop(work: Awaitable[T]) -> T:
+    """Await a user's own code on the loop where its sessions and pools live."""
+    loop = CALLERS_LOOP.get() or spare_loop()
+
+    async def guarded() -> T:
+        CALLERS_LOOP.set(loop)
+        try:
+            return await work
+        except SystemExit as error:  # which would end the caller's loop
+            raise RuntimeError(f"SystemExit: {error}") from None
+
+    return await await_on(guarded(), loop)
 
 
 def iterate(source: Source[T]) -> Generator[T, None, None]:

@@ -1,15 +1,18 @@
 """From stored state to a `Record`. It needs no team, no engine and no lock, so it works on any run."""
 
+import json
 import math
+from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from studio.events import Paused
 from studio.storage import runs
 from studio.storage.connections import connected
-from studio.storage.history import Messages, PlannedCall, calls_of, has_failed, note_of
+from studio.storage.content import images_in
+from studio.storage.history import Messages, PlannedCall, calls_of, has_failed, kind_of, note_of
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
-from studio.storage.reports import attached_to, delivered, expand_references, report_in
+from studio.storage.reports import attached_to, delivered, expand_references, report_in, text_in
 from studio.storage.saver import Saver
 from studio.usage import ModelCall
 
@@ -26,6 +29,8 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
         async def conversation(agent: str, label: str, thread: str) -> Conversation:
             seen.add(thread)
             stored = [each for each in await saver.load_history(thread) if note_of(each)["at"] <= until]
+            if any("graph" in note_of(each) for each in stored):
+                add_graphs_calls(stored, await saver.load_model_calls(thread), until)
             used = {made["system_prompt"] for each in stored for made in note_of(each).get("model_calls", ())}
             if not used <= prompts.keys():  # read after the messages, since the run may be going on
                 prompts.update(await runs.prompts(line, row.thread_id))
@@ -56,6 +61,17 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
     return record
 
 
+def add_graphs_calls(stored: Messages, calls: list[tuple[str, dict[str, Any]]], until: float) -> None:
+    """Put the model calls of a worker's own graph on the last message of the task that they were for."""
+    last, task_id = {}, None
+    for message in stored:
+        task_id = message.id if kind_of(message) == "task" else task_id
+        last[task_id] = note_of(message)
+    for task_id, made in sorted(calls, key=lambda call: call[1]["start"]):
+        if task_id in last and made["end"] <= until:
+            last[task_id].setdefault("model_calls", []).append(made)
+
+
 def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
     """One conversation's messages, with each call joined to its result."""
     messages: list[Message] = []
@@ -65,7 +81,8 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
         so_far.append(each)
         note, text = note_of(each), delivered(so_far)
         message = Message(note["kind"], str(each.id), text, note["at"], failed=has_failed(each))
-        message.written = str(each.text) if text != each.text else None
+        message.written = text_in(each) if text != text_in(each) else None
+        message.images, message.edited = images_in(each.content), note.get("edited", {})
         message.filled, message.set_aside = note.get("filled", {}), note.get("set_aside")
         message.chose, message.by_schema = note.get("chose"), "by_schema" in note
         for made in note.get("model_calls", ()):
@@ -78,6 +95,7 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
         elif message.kind == "result":
             call = calls[message.id]
             call.result, message.tool = message, call.tool
+            message.artifact = json.loads(getattr(each, "artifact", None) or "null")
             if "agent" in note:
                 message.report, call.attached = report_in(each), note.get("attached", "")
                 call.task = f"{call.task}{call.attached}"

@@ -41,6 +41,9 @@ class Message:
     set_aside: str | None = None  # of a draft: the call that was due in its place
     chose: str | None = None  # of a draft: whom the model named, when it was asked whom to call
     by_schema: bool = False  # of calls: the model wrote the arguments as JSON, and the engine made the call
+    images: list[str] = field(default_factory=list)  # of a task or a result, as `data:` addresses
+    artifact: Any = None  # of a result: what its tool gave for the application, and not for the model
+    edited: dict[str, Any] = field(default_factory=dict)  # of a result: the arguments that a person changed
 
 
 @dataclass

@@ -12,15 +12,21 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from studio.errors import Mistake
+from studio.storage.content import readable
 from studio.storage.history import Messages, find_last, is_sound, note_of
 from studio.text import MAX_BYTES, match
 
 REFERENCE = re.compile(r"\{\{\s*(?:task|report\s*:([^{}\n]*))\s*\}\}")
 
 
+def text_in(message: BaseMessage) -> str:
+    """A message's text. In a task or a result, a line stands for each image or file."""
+    return str(message.text) if message.type == "ai" else readable(message.content)
+
+
 def delivered(history: Messages) -> str:
     """The text of the last message, as its reader gets it."""
-    text, note = str(history[-1].text), note_of(history[-1])
+    text, note = text_in(history[-1]), note_of(history[-1])
     if "delivered" in note:  # put together from sections
         return note["delivered"]
     if "references" in note and is_sound(history[-1], "answer"):
@@ -39,7 +45,7 @@ def expand_references(value: Any, history: Messages, *, in_json: bool = False) -
     def fill(found: re.Match[str]) -> str:
         nonlocal added
         task = history[find_last(history, "task")]
-        text = str(task.content) if found[1] is None else find_report(found[1].strip(), history)
+        text = text_in(task) if found[1] is None else find_report(found[1].strip(), history)
         if (added := added + len(text)) > MAX_BYTES:
             raise Mistake("Your references add up to more than 1 MB. Use fewer.")
         return json.dumps(text, ensure_ascii=False)[1:-1] if in_json else text
@@ -69,9 +75,9 @@ def with_thread(thread_id: str, report: str) -> str:
 
 def report_in(result: BaseMessage) -> str:
     """A result without its `Thread id:` line."""
-    return str(result.content).removeprefix(with_thread(note_of(result).get("thread_id", ""), ""))
+    return text_in(result).removeprefix(with_thread(note_of(result).get("thread_id", ""), ""))
 
 
 def attached_to(task: BaseMessage) -> str:
     """The end of a task that the engine added, for the agent's `receives`."""
-    return str(task.text)[len(task.text) - note_of(task).get("attached", 0) :]
+    return text_in(task)[-size:] if (size := note_of(task).get("attached")) else ""

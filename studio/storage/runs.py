@@ -11,7 +11,7 @@ from studio.errors import UnknownThread, UsageError
 from studio.storage.connections import Line, TableRow, connected, sole_writer
 from studio.text import first_words
 
-FORMAT = 2  # of this row, and of the notes on messages (see history.py)
+FORMAT = 3  # of this row, and of the notes on messages (see history.py)
 ROOT_ID = re.compile("[0-9a-f]{16}")
 TASK = "studio.deliver"  # the queue's jobs (see studio/workers.py), each with its run's id as its lock
 
@@ -45,6 +45,7 @@ class Decision:
 
     approved: bool
     reason: str = ""  # why it was rejected
+    arguments: dict[str, Any] = field(default_factory=dict)  # those that the person changed
 
 
 @dataclass
@@ -61,15 +62,14 @@ class RunRow:
     agents: list[str] = field(default_factory=list)  # all who have taken part
     waiting: list[dict[str, Any]] = field(default_factory=list)  # the fields of each `events.Paused`
     decisions: dict[str, Decision] = field(default_factory=dict)  # by the id of the call
+    answers: dict[str, Any] = field(default_factory=dict)  # by the id of the interrupt, until it has had them
+    context: Any = field(default=None, repr=False)  # JSON data for the tools
     error: str | None = None
     updated: datetime = field(default_factory=datetime.now)
 
     def as_table_row(self) -> TableRow:
         details = {key: value for key, value in vars(self).items() if key != "updated"}
-        # A rejection is stored as its reason, and an approval as null.
-        details["decisions"] = {
-            call: None if it.approved else it.reason for call, it in self.decisions.items()
-        }
+        details["decisions"] = {call: vars(decision) for call, decision in self.decisions.items()}
         columns = {"thread_id": details.pop("thread_id"), "state": details.pop("state"), "format": FORMAT}
         return "studio_runs", {**columns, "details": json.dumps(details)}  # text, since jsonb refuses a NUL
 
@@ -79,8 +79,10 @@ def read_row(row: dict[str, Any]) -> RunRow:
         title = "(stored by a newer studio)"
         return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
     details = json.loads(row["details"])
-    reasons = details["decisions"].items()
-    details["decisions"] = {call: Decision(reason is None, reason or "") for call, reason in reasons}
+    for call, it in details["decisions"].items():  # before format 3, a rejection's reason or else null
+        details["decisions"][call] = (
+            Decision(**it) if isinstance(it, dict) else Decision(it is None, it or "")
+        )
     run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
     jobs = set(row["jobs"] or ())
     cut_short = run.state == "stopped" and run.turn in jobs

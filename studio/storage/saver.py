@@ -1,25 +1,34 @@
 """LangGraph's Postgres checkpointer, with each step stored in one transaction on the run's own connection.
 
-The tables, the encoding and all reading are the library's, so a plain `PostgresSaver` opens these threads.
+The tables and the encoding are the library's, so a plain `PostgresSaver` opens these threads.
 """
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
+from langgraph.checkpoint.base import (
+    WRITES_IDX_MAP,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+)
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
-from langgraph.checkpoint.serde.types import ERROR, TASKS, _DeltaSnapshot
+from langgraph.checkpoint.serde.types import ERROR, INTERRUPT, RESUME, TASKS, _DeltaSnapshot
 from langgraph.constants import START
 
+from studio.errors import RunFailed
 from studio.storage.connections import Line, TableRow
 from studio.storage.history import Messages, add_new_messages
-from studio.storage.runs import RunRow
+from studio.storage.replay import LOGS, StoredThread, load_thread
+from studio.storage.runs import RunRow, new_id
 from studio.text import digest
 
-LOGS = ("messages", "spawned")  # the state's channels, which are rebuilt by replaying their writes
+MODEL_CALLS = """SELECT checkpoint_id, blob FROM checkpoint_writes
+WHERE thread_id = %s AND checkpoint_ns = 'studio' AND channel = 'model_calls'"""
 
 
 class Saver(AsyncPostgresSaver):
@@ -28,7 +37,7 @@ class Saver(AsyncPostgresSaver):
     def __init__(self, line: Line, row: RunRow) -> None:
         super().__init__(line.connection)
         self._line, self._row = line, row
-        self._new: set[str] = set()  # threads known to have no checkpoint yet
+        self._loaded: dict[str, StoredThread] = {}  # threads that were read, and not written to since
         self._prompts: dict[str, str] = {}  # those added so far, and their digests
         self._extra: list[TableRow] = []  # to store with the next step of any thread
         self._held: defaultdict[str, list[TableRow]] = defaultdict(list)  # to store with a thread's next step
@@ -37,7 +46,7 @@ class Saver(AsyncPostgresSaver):
 
     def expect_new_thread(self, thread_id: str) -> None:
         """Say that a thread does not exist yet, which saves looking for it in the database."""
-        self._new.add(thread_id)
+        self._loaded[thread_id] = None, []
 
     def add_prompt(self, prompt: str) -> str:
         """Store a system prompt with the next step. Returns the digest by which messages refer to it."""
@@ -53,50 +62,69 @@ class Saver(AsyncPostgresSaver):
             self._row.agents.append(agent)
             self.add_run_row()
 
+    def add_model_call(self, thread_id: str, task_id: str, made: dict[str, Any]) -> None:
+        """Store, with the next step, a call that a worker's own graph made. No message of ours holds it."""
+        place = {"thread_id": thread_id, "checkpoint_ns": "studio", "checkpoint_id": task_id}
+        self._extra += self._write_rows({"configurable": place}, [("model_calls", made)], new_id(), "")
+
+    async def load_model_calls(self, thread_id: str) -> list[tuple[str, dict[str, Any]]]:
+        """Those calls, each with the id of its task."""
+        rows = await self._line.ask(MODEL_CALLS, thread_id)
+        return [(row["checkpoint_id"], self.serde.loads_typed(("msgpack", row["blob"]))) for row in rows]
+
+    def close(self) -> None:
+        """The lock is about to be released. A tool's thread may run on, and must not write without it."""
+        self._failure = self._failure or RunFailed("The run has stopped, so this graph cannot go on.")
+
     def add_run_row(self) -> None:
         """Store the run's row, as it is now, with the next step."""
         self._extra.append(self._row.as_table_row())
 
     async def store_run_row(self) -> None:
-        await self._store([self._row.as_table_row()])
+        await self.store([self._row.as_table_row()])
 
     async def load_history(self, thread_id: str) -> Messages:
         """A thread's messages, with the results of those parallel calls that have finished."""
-        if (latest := await self.aget_tuple({"configurable": {"thread_id": thread_id}})) is None:
-            return []
-        writes, snapshot = latest.pending_writes or [], latest.checkpoint["channel_values"].get("messages")
-        if snapshot is None:
-            past = await self.aget_delta_channel_history(config=latest.config, channels=["messages"])
-            writes, snapshot = past["messages"]["writes"] + writes, past["messages"].get("seed")
-        added = [messages for _, channel, messages in writes if channel == "messages"]
-        return add_new_messages(snapshot.value if snapshot else [], added)
+        latest, writes = await self._load(thread_id)
+        writes = [*writes, *(latest and latest.pending_writes or ())]
+        return add_new_messages([], [messages for _, channel, messages in writes if channel == "messages"])
+
+    async def _load(self, thread_id: str) -> StoredThread:
+        if thread_id not in self._loaded:
+            self._loaded[thread_id] = await load_thread(self._line, thread_id)
+        return self._loaded[thread_id]
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        if (thread_id := config["configurable"]["thread_id"]) in self._new:
-            return None
-        found = await super().aget_tuple(config)
-        if found and has_parallel_tasks(found.checkpoint):
+        latest, _ = await self._load(thread_id := config["configurable"]["thread_id"])
+        if latest and has_parallel_tasks(latest.checkpoint):
             self._parallel.add(thread_id)  # the run had stopped among them
-        return found
+        return latest
+
+    async def aget_delta_channel_history(self, *, config: RunnableConfig, channels: Sequence[str]) -> Any:
+        _, writes = await self._load(config["configurable"]["thread_id"])
+        return {channel: {"writes": [each for each in writes if each[1] == channel]} for channel in channels}
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        if any(channel == ERROR for channel, _ in writes):
+        thread_id, channels = config["configurable"]["thread_id"], {channel for channel, _ in writes}
+        if thread_id in self._parallel or channels & {ERROR, INTERRUPT}:
+            await self.store_writes(config, writes, task_id, task_path)  # its siblings may take minutes
+        else:  # its checkpoint follows at once, and will say what runs next
+            rows = self._write_rows(config, writes, task_id, task_path)
+            self._held[thread_id] += [(table, row) for table, row in rows if row["channel"] in LOGS]
+
+    async def store_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
+    ) -> None:
+        channels = {channel for channel, _ in writes}
+        if ERROR in channels:
             return  # a task that raised simply runs again, and an exception's text is not ours to keep
-        thread_id = config["configurable"]["thread_id"]
-        key = {"thread_id": thread_id, "checkpoint_ns": "", "task_id": task_id, "task_path": task_path}
-        key["checkpoint_id"] = config["configurable"]["checkpoint_id"]
-        alone = thread_id not in self._parallel
-        rows = [
-            ("checkpoint_writes", {**key, "idx": index, "channel": channel, **self._encode(value)})
-            for index, (channel, value) in enumerate(writes)
-            if channel in LOGS or not alone  # the rest only says what runs next, as the checkpoint will
-        ]
-        if alone:
-            self._held[thread_id] += rows  # its checkpoint follows at once
-        else:
-            await self._store(rows)  # its siblings may take minutes
+        rows = self._write_rows(config, writes, task_id, task_path)
+        if RESUME in channels:  # given the same answer again, LangGraph would use it for the next question
+            self._row.answers = {}
+            self.add_run_row()
+        await self.store(rows)
 
     async def aput(
         self,
@@ -105,31 +133,60 @@ class Saver(AsyncPostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        thread_id = config["configurable"]["thread_id"]
-        key = {"thread_id": thread_id, "checkpoint_ns": ""}
-        rows, inline = self._held[thread_id], {}
-        for channel, value in checkpoint["channel_values"].items():
-            if value is None or isinstance(value, _DeltaSnapshot):
-                inline[channel] = None if value is None else True  # the library's marks
-            if value and channel in new_versions and channel != START:  # the input is stored as writes
-                blob = {"channel": channel, "version": new_versions[channel], **self._encode(value)}
-                rows.append(("checkpoint_blobs", {**key, **blob}))
-        key["checkpoint_id"] = checkpoint["id"]
-        step = {"checkpoint": {**checkpoint, "channel_values": inline}, "metadata": metadata}
-        parent = config["configurable"].get("checkpoint_id")
-        rows.append(("checkpoints", {**key, "parent_checkpoint_id": parent, **step}))
+        thread_id, values = config["configurable"]["thread_id"], checkpoint["channel_values"]
+        # The input is stored as writes, and an empty value need not be stored at all.
+        needed = {
+            channel: it for channel, it in new_versions.items() if values.get(channel) and channel != START
+        }
+        self._held[thread_id] += self.checkpoint_rows(config, checkpoint, metadata, needed)
         self._parallel.discard(thread_id)
         if has_parallel_tasks(checkpoint):
             self._parallel.add(thread_id)
         if metadata["source"] != "input":  # an input is stored with the step that takes it in
-            self._new.discard(thread_id)
-            await self._store(self._held.pop(thread_id))
-        return {"configurable": key}
+            await self.store(self._held.pop(thread_id))
+        return {"configurable": {**place_of(config), "checkpoint_id": checkpoint["id"]}}
 
-    async def _store(self, rows: list[TableRow]) -> None:
+    def _write_rows(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
+    ) -> list[TableRow]:
+        key = {**place_of(config), "task_id": task_id, "task_path": task_path}
+        key["checkpoint_id"] = config["configurable"]["checkpoint_id"]
+        rows = []
+        for index, (channel, value) in enumerate(writes):
+            row = {
+                **key,
+                "idx": WRITES_IDX_MAP.get(channel, index),
+                "channel": channel,
+                **self._encode(value),
+            }
+            rows.append(("marks" if channel in WRITES_IDX_MAP else "checkpoint_writes", row))
+        return rows
+
+    def checkpoint_rows(
+        self, config: RunnableConfig, checkpoint: Checkpoint, metadata: Mapping, versions: ChannelVersions
+    ) -> list[TableRow]:
+        """A checkpoint, and the values of those channels that are in `versions`."""
+        key, rows, inline = place_of(config), [], {}
+        for channel, value in checkpoint["channel_values"].items():
+            if value is None or isinstance(value, _DeltaSnapshot):
+                inline[channel] = None if value is None else True  # the library's marks
+            if value is not None and channel in versions:
+                blob = {"channel": channel, "version": versions[channel], **self._encode(value)}
+                rows.append(("checkpoint_blobs", {**key, **blob}))
+        ids = {
+            "checkpoint_id": checkpoint["id"],
+            "parent_checkpoint_id": config["configurable"].get("checkpoint_id"),
+        }
+        step = {"checkpoint": {**checkpoint, "channel_values": inline}, "metadata": metadata}
+        return [*rows, ("checkpoints", {**key, **ids, **step})]
+
+    async def store(self, rows: list[TableRow]) -> None:
         if self._failure:  # a later step must not be stored over a gap
             raise self._failure
         rows, self._extra = [*self._extra, *rows], []
+        for table, row in rows:
+            if table not in ("studio_runs", "studio_prompts"):
+                self._loaded.pop(row["thread_id"], None)
         try:
             await self._line.write(rows)
         except Exception as error:
@@ -143,6 +200,11 @@ class Saver(AsyncPostgresSaver):
     def get_next_version(self, current: str | None, channel: None) -> str:
         # The library's 49 characters tell forks apart. A thread with one writer has none.
         return f"{int(current or 0) + 1:08}"
+
+
+def place_of(config: RunnableConfig) -> dict[str, str]:
+    given = config["configurable"]
+    return {"thread_id": given["thread_id"], "checkpoint_ns": given.get("checkpoint_ns", "")}
 
 
 def has_parallel_tasks(checkpoint: Checkpoint) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from studio.storage.record import Message
 from studio.storage.reports import REFERENCE
-from studio.text import first_words, printable
+from studio.text import as_text, first_words, printable
 
 UNDERSTUDY = "Played by the understudy, a rule-based stand-in for a real model."
 OTHER_WRITER = "Another writer holds this run. Waiting for it to finish."
@@ -17,6 +17,8 @@ def engines_part(message: Message) -> str:
         return f"The engine set this aside, because a call to {message.set_aside} was due. No model reads it."
     if message.chose:
         return "The engine asked the model whom it wants to call."
+    if message.edited:
+        return f"A person changed these arguments, and the model was told: {as_text(message.edited)}"
     if message.by_schema:
         return "The engine asked the model for these arguments as JSON, and made the call."
     by_source: dict[str, list[str]] = {}

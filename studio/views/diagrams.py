@@ -113,6 +113,7 @@ def team_tree(agency: Team) -> str:
             "entry": key == "entry",
             "tool": key == "tools",
             "by message": key == "talks_to",
+            "graph": agent and agent.graph,
             "stateless": agent and not agent.memory,
             "needs approval": guarded,
             "see above": below and name in seen,

@@ -72,7 +72,7 @@ def page(record: Record) -> str:
 def run_bundle(record: Record) -> dict[str, str]:
     """How a run draws itself in a notebook. No times appear, so equal runs look the same."""
     waiting = [
-        one_line(f"Waiting for approval: {call.agent} → {call.tool} {as_text(call.arguments)}")
+        one_line(f"Waiting for {call.wish}: {call.agent} → {call.tool} {as_text(call.details)}")
         for call in record.waiting
     ]
     head = f"Run {record.thread_id}: {record.state}. {UNDERSTUDY if record.understudy else ''}".strip()

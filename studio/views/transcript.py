@@ -36,7 +36,10 @@ def transcript(record: Record) -> str:
     if record.error:
         parts.append(quote(record.error))
     for call in record.waiting:
-        parts.append(f"Waiting for approval: {name(call.agent)} → {name(call.tool)} (call `{call.call_id}`).")
+        parts.append(
+            f"Waiting for {call.wish}: {name(call.agent)} → {name(call.tool)} (call `{call.call_id}`)."
+        )
+        parts.append("" if call.question is None else quote(as_text(call.details)))
     parts.append(indent(tree(record), "    "))
     waiting = {call.call_id for call in record.waiting}
     for conversation in record.conversations:

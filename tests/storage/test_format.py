@@ -1,7 +1,8 @@
 """What a released studio stored must open in every later one.
 
 `formats/N.json` holds the rows that format N wrote. Never rewrite one. For a new format, add its file with
-`python -m tests.storage.test_format`, on an empty database.
+`python -m tests.storage.test_format`, on an empty database. `1-graph-in-tool.json` holds runs that the first
+release damaged, one of them killed while the graph ran.
 """
 
 import json
@@ -9,9 +10,12 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from langchain.tools import ToolRuntime
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import interrupt
 
 import studio
-from studio import Agency, RunFailed, UsageError
+from studio import Agency, Agent, RunFailed, UsageError
 from studio.storage import locate, runs
 from tests.scripts import again, agent, call, echo, fault, message, results, said
 
@@ -40,12 +44,28 @@ def record_runs():
     agency = bound([*boss, fault(401)], ["## Story\nTides."], ["Fine."])
     with pytest.raises(RunFailed):
         agency.run("darker", agency.run("contracts").thread_id)
+    asking = [call("which_order"), call("call_finder_agent", task="Look.")]
+    with_graph([asking]).run("questions", context={"shop": "Brest"})
 
 
 def bound(boss, writer=(), leaf=()):
     """A team with contracts, which format 2 brought."""
     workers = [agent("writer", writer, memory=True, receives="task"), agent("leaf", leaf, receives="writer")]
     return Agency(agent("boss", boss, delegates_to=workers, must_call=workers, sections=["Story", "Verdict"]))
+
+
+def which_order(runtime: ToolRuntime) -> str:
+    return f"{runtime.context['shop']} {interrupt('Which order?')}"
+
+
+def with_graph(boss):
+    """A team with a question and a worker that is a graph, which format 3 brought."""
+
+    def look(state):
+        return {"messages": [("ai", f"{interrupt('Where?')} has {len(state['messages'])}")]}
+
+    graph = StateGraph(MessagesState).add_node(look).add_edge(START, "look").compile()
+    return Agency(agent("boss", boss, tools=which_order, delegates_to=Agent("finder", graph=graph)))
 
 
 @pytest.fixture(params=range(1, runs.FORMAT + 1))
@@ -86,6 +106,30 @@ def test_a_run_with_contracts_opens_whole_and_goes_on_with_the_call_that_was_cho
     assert boss.children[1].calls[0].attached.endswith("Tides.")
     agency = bound(['{"task": "Again."}', "## Verdict\nGrim."], ["## Story\nStorms."])
     assert agency.resume(stored["contracts"]).text == "## Story\nStorms.\n\n## Verdict\nGrim."
+
+
+@pytest.mark.parametrize("stored", range(3, runs.FORMAT + 1), indirect=True)
+def test_a_run_that_waits_for_answers_takes_them_and_keeps_its_context(stored):
+    agency = with_graph(["ok"])
+    for waiting in studio.load_run(stored["questions"]).waiting:
+        run = agency.resume(stored["questions"], call=waiting.call_id, answer=waiting.question[:5])
+    order, found = results(agency.agents["boss"])
+    assert (run.text, order) == ("ok", "Brest Which") and found.endswith("Where has 1")
+
+
+@pytest.mark.parametrize("stored", ["1-graph-in-tool"], indirect=True)
+@pytest.mark.parametrize("title", ["entry", "numbers", "worker", "parallel", "killed"])
+def test_a_run_that_a_graph_inside_a_tool_had_written_over_opens_whole_and_goes_on(stored, title):
+    def research(question: str) -> str:
+        return "inner answer"
+
+    boss = agent("boss", lambda _: "outer answer", tools=research, delegates_to=agent("worker", []))
+    run = Agency(boss).resume(stored[title])
+    kinds = [[message.kind for message in each.messages] for each in run.record.conversations]
+    assert kinds == [["task", "calls", *["result"] * (1 + (title == "parallel")), "answer"]] * len(kinds)
+    assert run.text == "outer answer" and len(kinds) == 1 + (title == "worker")
+    Agency(boss).run("more", stored[title])
+    assert said(boss, "user") == [title, "more"]
 
 
 def test_a_run_from_a_newer_studio_is_listed_but_not_touched(stored, fresh_database):

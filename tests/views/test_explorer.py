@@ -100,7 +100,7 @@ def test_each_waiting_call_is_decided_by_itself():
     explorer = Explorer(agency)
     send(explorer, "Pay them")
     cards = {"Ada" in card.children[0].value: card.children for card in explorer.panel.approvals.children}
-    (*_, approve), (_, reason, reject, _) = cards[True], cards[False]
+    (*_, approve), (*_, reason, reject, _) = cards[True], cards[False]
     reason.value = "Not Eve."
     press(explorer, approve)
     assert paid == ["Ada"] and len(explorer.panel.approvals.children) == 1

@@ -11,6 +11,7 @@ from studio.agency import Agency
 from studio.errors import StudioError, UsageError, did_you_mean
 from studio.models.client import has_understudy
 from studio.run import list_runs, load_record
+from studio.storage.event_loop import CALLERS_LOOP, spare_loop
 from studio.storage.record import Record
 from studio.text import first_words
 from studio.views.captions import OTHER_WRITER
@@ -43,13 +44,13 @@ class Explorer:
         self._attempt(self._load_team)
         self._work(lambda: None)
 
-    def ask(self, message: str, recipient_agent: str | None = None) -> None:
-        """Start a run, or send feedback on the one that is open."""
-        self._start(lambda: self._run(message, recipient_agent=recipient_agent))
+    def ask(self, message: str, recipient_agent: str | None = None, **options: Any) -> None:
+        """Start a run, or send feedback on the one that is open. It takes the options of `Agency.run`."""
+        self._start(lambda: self._run(message, recipient_agent=recipient_agent, **options))
 
-    def resume(self, *, approve: bool = False, reject: str | None = None, call: str | None = None) -> None:
-        """Go on with a stopped run, or decide a waiting call."""
-        self._start(lambda: self._run(None, approve=approve, reject=reject, call=call))
+    def resume(self, **options: Any) -> None:
+        """Go on with a stopped run, or decide a waiting call. It takes the options of `Agency.resume`."""
+        self._start(lambda: self._run(None, **options))
 
     def stop(self) -> None:
         """Stop the run. What is stored is kept."""
@@ -137,6 +138,7 @@ class Explorer:
     def _run(self, message: str | None, **how: Any) -> None:
         self._load_team()
         self.running = True
+        CALLERS_LOOP.set(spare_loop())  # this loop ends with the message, and a tool's sessions must not
         asyncio.run(self._follow(message, how))
 
     async def _follow(self, message: str | None, how: dict[str, Any]) -> None:

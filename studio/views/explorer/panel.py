@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from studio.errors import UsageError
 from studio.events import Paused
+from studio.text import typed_answer
 from studio.views.html import colours, part
 from studio.views.progress import Activity
 from studio.views.tree import Row, rows
@@ -31,6 +32,10 @@ def button(text: str, action: Callable[[], object], style: str = "st-plain") -> 
     made = widgets.Button(description=text).add_class(style)
     made.on_click(lambda _: action())
     return made
+
+
+def typed(field: Any) -> Any:
+    return typed_answer(field.value.strip() or None)
 
 
 def offer(control: Any, visible: object, enabled: object = True) -> None:
@@ -158,14 +163,20 @@ class Panel:
                 control.disabled = explorer.busy or bool(explorer.read_only)
 
     def card(self, call: Paused) -> Any:
-        resume = self.explorer.resume
-        reason = widgets.Text(placeholder="If you reject it, tell the agent why")
-        approve = button("Approve", lambda: resume(approve=True, call=call.call_id), "st-primary")
-        reject = button(
-            "Reject", lambda: resume(reject=reason.value.strip() or "No reason given.", call=call.call_id)
-        )
-        card = box("st-notice", widgets.HTML(part("approval", call)), reason, reject, approve)
-        return card.add_class("st-paused")
+        resume = partial(self.explorer.resume, call=call.call_id)
+        if call.wants_approval:
+            changes = widgets.Text(placeholder='To change arguments, write them as {"name": "value"}')
+            reason = widgets.Text(placeholder="If you reject it, tell the agent why")
+            reject = button("Reject", lambda: resume(reject=reason.value.strip() or "No reason given."))
+            approve = button("Approve", lambda: resume(approve=True, arguments=typed(changes)), "st-primary")
+            controls = [changes.add_class("st-changes"), reason, reject, approve]
+        else:
+            answer = widgets.Text(placeholder="Your answer")
+            controls = [
+                answer,
+                button("Answer", lambda: resume(answer=typed_answer(answer.value)), "st-primary"),
+            ]
+        return box("st-notice", widgets.HTML(part("approval", call)), *controls).add_class("st-paused")
 
     def draw_tree(self, tasks: dict[tuple[str, str], Activity]) -> None:
         self.rows = rows(self.explorer.record)

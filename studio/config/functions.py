@@ -1,0 +1,129 @@
+"""A user's Python function or LangChain tool: what its model is offered, and what the engine fills in."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial, wraps
+from typing import Any, get_args, get_origin, get_type_hints
+
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, StructuredTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
+from pydantic import BaseModel, Field, TypeAdapter, create_model
+
+from studio.text import slug
+
+RESERVED = {"args", "kwargs", "callbacks", "run_manager", "config"}  # LangChain would drop or overwrite these
+Filler = Callable[[ToolRuntime[Any, Any]], Any]
+
+
+@dataclass(frozen=True)
+class Function:
+    tool: BaseTool
+    schema: dict[str, Any]
+    fillers: dict[str, Filler]  # for each argument that the model neither sees nor sets
+    arguments: type[BaseModel] | None
+
+    @property
+    def is_async(self) -> bool:
+        return bool(getattr(self.tool, "coroutine", type(self.tool)._arun is not BaseTool._arun))
+
+
+def load_function(given: Any, *, has_store: bool) -> Function:
+    """Raises, with the reason, for what cannot work as a tool."""
+    tool = given if isinstance(given, BaseTool) else as_tool(given)
+    schema = convert_to_openai_tool(tool)
+    source = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
+    parameters = schema["function"]["parameters"]
+    offered = parameters.setdefault("properties", {})
+    if isinstance(tool, StructuredTool) and "config" in offered:
+        raise TypeError("LangChain keeps the parameter name 'config' for itself, so rename it")
+    if getattr(tool.args_schema, "model_config", {}).get("extra") == "allow":
+        parameters["additionalProperties"] = True
+
+    model: Any = tool.get_input_schema()
+    fields = getattr(model, "model_fields", {})
+    hints = {name: field.rebuild_annotation() for name, field in fields.items()} | hints_of(source)
+    fillers = {}
+    for name, hint in hints.items():
+        declared = inspect.signature(source).parameters.get(name)
+        optional = declared.default is not declared.empty if declared else name not in fields
+        if filler := filler_for(name, hint, optional=optional, has_store=has_store):
+            fillers[name] = filler
+    if isinstance(source, partial):
+        fillers |= {name: partial(lambda it, _: it, value) for name, value in source.keywords.items()}
+    for name in fillers.keys() & offered.keys():
+        del offered[name]
+        parameters["required"] = [other for other in parameters.get("required", ()) if other != name]
+    if (hidden := fillers.keys() & fields.keys()) and tool.args_schema:
+        # LangChain would serialise these to no purpose, and Pydantic's warning would print the context.
+        unchecked: Any = dict.fromkeys(hidden, (Any, Field(None, exclude=True)))
+        tool = tool.model_copy(update={"args_schema": create_model(tool.name, __base__=model, **unchecked)})
+    return Function(tool, schema, fillers, arguments_of(tool))
+
+
+def arguments_of(tool: BaseTool) -> Any:
+    """What a call is validated against, unless the tool has its own way with invalid ones."""
+    model = tool.tool_call_schema
+    typed = tool.args_schema and isinstance(model, type) and issubclass(model, BaseModel)
+    return model if typed and not tool.handle_validation_error else None
+
+
+def hints_of(function: Any) -> dict[str, Any]:
+    return get_type_hints(getattr(function, "func", function), include_extras=True)
+
+
+def as_tool(given: Any) -> BaseTool:
+    if inspect.isclass(given):
+        raise TypeError("it is a class, so give an instance of a LangChain tool, or a function that uses it")
+    function = without_bound_arguments(given) if isinstance(given, partial) else given
+    hints, kinds = hints_of(function), (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    for name, parameter in inspect.signature(function).parameters.items():
+        if name in RESERVED and parameter.kind not in kinds and hints.get(name) is not RunnableConfig:
+            raise TypeError(f"LangChain keeps the parameter name {name!r} for itself, so rename it")
+    name = function.__name__ if function.__name__.isascii() else slug(function.__name__)
+    role: Any = {"coroutine" if inspect.iscoroutinefunction(given) else "func": function}
+    return StructuredTool.from_function(name=name, description=inspect.getdoc(function) or name, **role)
+
+
+def without_bound_arguments(given: partial[Any]) -> Any:
+    """A function that has only those parameters which a `partial` leaves open."""
+    function: Any = wraps(given.func)(lambda **arguments: given(**arguments))
+    vars(function).update(vars(given))
+    function.__name__ = getattr(given, "__name__", function.__name__)
+    signature = inspect.signature(partial(given.func, *given.args))
+    open_ones = {name: it for name, it in signature.parameters.items() if name not in given.keywords}
+    function.__signature__ = signature.replace(parameters=list(open_ones.values()))
+    function.__annotations__ = {name: it for name, it in hints_of(given).items() if name in open_ones}
+    return function
+
+
+def filler_for(name: str, hint: Any, *, optional: bool, has_store: bool) -> Filler | None:
+    """How to get an injected argument from the runtime. None for any other, or one that keeps its default."""
+    for mark in marks_in(hint):
+        kind = get_origin(mark) or (mark if isinstance(mark, type) else type(mark))
+        if kind is ToolRuntime:
+            return partial(with_typed_context, next(iter(get_args(mark)), None))
+        if kind is InjectedToolCallId:
+            return lambda runtime: runtime.tool_call_id
+        if kind is InjectedStore and has_store:
+            return lambda runtime: runtime.store
+        if kind is InjectedState and (field := getattr(mark, "field", None)) in (None, "messages"):
+            return lambda runtime: runtime.state[field] if field else runtime.state
+        if isinstance(kind, type) and issubclass(kind, InjectedToolArg) and not optional:
+            fix = "give the Agency a store=" if kind is InjectedStore else "read it from runtime.context"
+            raise TypeError(f"nothing here can fill in {name!r}, so give it a default, or {fix}")
+    return None
+
+
+def marks_in(hint: Any) -> list[Any]:
+    """A type and all that it is made of, such as the members of a union and the notes of `Annotated`."""
+    return [hint, *(mark for part in get_args(hint) for mark in marks_in(part))]
+
+
+def with_typed_context(wanted: Any, runtime: ToolRuntime[Any, Any]) -> ToolRuntime[Any, Any]:
+    """For `ToolRuntime[Customer]`, the run's JSON context becomes a `Customer`."""
+    if hasattr(wanted, "__dataclass_fields__") or hasattr(wanted, "model_fields"):
+        runtime.context = TypeAdapter(wanted).validate_python(runtime.context or {})
+    return runtime

@@ -1,0 +1,78 @@
+"""What a paused run asks of a person, and taking in their approval, rejection or answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langgraph.types import Interrupt
+from pydantic_core import to_jsonable_python
+
+from studio import events
+from studio.engine.context import Task, Turn
+from studio.engine.request import Request
+from studio.engine.validation import validate_arguments
+from studio.errors import Mistake, UsageError
+from studio.storage.runs import Decision
+from studio.text import storable
+
+
+def ask_questions(task: Task, interrupts: Sequence[Interrupt], tool: str, arguments: dict[str, Any]) -> None:
+    """Make each `interrupt()` an entry of `run.waiting`."""
+    for each in interrupts:
+        question = storable(to_jsonable_python("" if each.value is None else each.value, fallback=str))
+        match events.actions_in(question):
+            case [action]:
+                about = action["name"], action["args"]
+            case [_, *_] as actions:
+                numbered = {f"{number}. {it['name']}": it["args"] for number, it in enumerate(actions, 1)}
+                about = ", ".join(action["name"] for action in actions), numbered
+            case _:
+                about = tool, arguments
+        task.turn.waiting.append(task.emit(events.Paused, each.id, *about, question))
+
+
+def take_decision(turn: Turn, request: Request) -> None:
+    """Put a person's decision in the run's row, or refuse one that does not fit what was asked."""
+    row, call_id = turn.row, request.call_in(turn.row)
+    waiting = next(events.Paused(**each) for each in row.waiting if each["call_id"] == call_id)
+    if request.answer is not None:
+        if waiting.question is None:
+            raise UsageError("This call asks no question. Approve it (--approve) or reject it (--reject).")
+        row.answers[call_id] = request.answer
+    elif not waiting.wants_approval:
+        raise UsageError("This is a question. Give an answer (--answer), or send a new message.")
+    elif waiting.question is not None:
+        row.answers[call_id] = for_middleware(waiting, request)
+    else:
+        if request.arguments:
+            check_changes(turn, waiting, request.arguments)
+        reason = "" if request.approve else storable(request.reject) or "none given."
+        row.decisions[call_id] = Decision(request.approve, reason, request.arguments or {})
+    row.waiting = [each for each in row.waiting if each["call_id"] != call_id]
+
+
+def check_changes(turn: Turn, waiting: events.Paused, changes: dict[str, Any]) -> None:
+    tool = turn.roles[waiting.agent].tools.get(waiting.tool)
+    try:
+        if tool and not tool.function and changes.keys() & {"thread_id", "recipient_agent"}:
+            raise Mistake("Where a call goes cannot be changed. Reject it, and say where it should go.")
+        validate_arguments(turn.roles[waiting.agent], waiting.tool, waiting.arguments | changes)
+    except Mistake as mistake:
+        problem = str(mistake).removesuffix(" Call it again.")
+        raise UsageError(f"These arguments will not do, so the call still waits. {problem}") from None
+
+
+def for_middleware(waiting: events.Paused, request: Request) -> dict[str, Any]:
+    """An approval or a rejection, as LangChain's `HumanInTheLoopMiddleware` wants it."""
+    actions = events.actions_in(waiting.question)
+    decision = {"type": "approve"} if request.approve else {"type": "reject", "message": request.reject}
+    if request.arguments:
+        if len(actions) > 1 or not request.arguments.keys() <= waiting.arguments.keys():
+            raise UsageError(
+                "Only the arguments shown for a single call can be changed. For more, use answer=."
+            )
+        edited = {"name": waiting.tool, "args": waiting.arguments | request.arguments}
+        decision = {"type": "edit", "edited_action": edited}  # type: ignore[dict-item]
+    for review in waiting.question.get("review_configs", ()):
+        if decision["type"] not in (allowed := review["allowed_decisions"]):
+            raise UsageError(f"The middleware allows only these for {review['action_name']}: {allowed}.")
+    return {"decisions": [decision] * len(actions)}

@@ -1,0 +1,82 @@
+"""From what a Python tool returned to its result. The model gets all of it, or an error."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from langchain_core.messages import ToolMessage, convert_to_messages
+from langgraph.types import Command
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+from studio.engine.results import text_result
+from studio.errors import Mistake, notify
+from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
+from studio.storage.history import PlannedCall
+from studio.text import MAX_BYTES, as_text, storable
+
+# The `str` of a table leaves out its middle. These methods of pandas, Polars, NumPy and Arrow do not.
+EXPORTS = ("to_csv", "write_csv", "tolist", "to_pylist")
+
+
+def in_full(value: Any) -> Any:
+    """A value as text or content blocks. What LangChain gives a meaning of its own is left as it is."""
+    if isinstance(value, ToolMessage | Command):
+        return value
+    if isinstance(value, list) and any(isinstance(item, dict) and "type" in item for item in value):
+        keys = {
+            key for item in value if isinstance(item, dict) and item.get("type") == "text" for key in item
+        }
+        if keys <= {"type", "text", "id"} and (content := as_content(value)) is not None:
+            return content
+    if isinstance(value, BaseModel):
+        return value.model_dump_json()
+    return as_text(
+        value if isinstance(value, dict | list | tuple | int | float | None) else export(value), export
+    )
+
+
+def export(value: Any) -> Any:
+    if isinstance(value, Iterator):
+        return list(islice(value, MAX_BYTES))  # an endless one is then over the limit
+    method = next((getattr(value, name) for name in EXPORTS if hasattr(value, name)), None)
+    return method() if method else str(value)
+
+
+def tool_result(call: PlannedCall, returned: Any, *, direct: bool = False) -> ToolMessage:
+    """`direct` says that the result is to be the agent's answer, with no further call to its model."""
+    message = message_in(returned, call.tool) if isinstance(returned, Command) else returned
+    content: Content = in_full(message.content)
+    if len(readable(content)) > MAX_BYTES or media_size(content) > MAX_MEDIA:
+        raise Mistake(
+            f"{call.tool} ran, but returned more than 1 MB of text or 20 MB of files. Ask for less."
+        )
+    result = text_result(call, content, message.status, direct=direct)
+    result.artifact = stored_form(message.artifact, call.tool)
+    return result
+
+
+def message_in(command: Command[Any], tool: str) -> ToolMessage:
+    """An agent's state is its messages, so a `Command` can do no more than give the call its result."""
+    update = command.update if isinstance(command.update, dict) else {}
+    messages = convert_to_messages(update.get("messages", ()))
+    is_result = len(messages) == len(update) == 1 and not command.goto and not command.graph
+    if is_result and isinstance(messages[0], ToolMessage):
+        return messages[0]
+    notify(f"{tool} returned a Command that needs a graph's own state or nodes. Give that graph as graph=.")
+    raise Mistake(
+        f"{tool} ran, but returned a Command that does more than give a result. It was not applied."
+    )
+
+
+def stored_form(artifact: Any, tool: str) -> Any:
+    """An artifact as JSON data. It is for the application, and no model reads it."""
+    try:
+        data = storable(to_jsonable_python(artifact, bytes_mode="base64", fallback=export))
+        if len(text := json.dumps(data)) <= MAX_MEDIA:
+            return text if artifact is not None else None
+    except ValueError:
+        pass
+    notify(f"{tool}'s artifact is over 20 MB or cannot be made into JSON, so it is not stored.")
+    return None
