@@ -42,8 +42,9 @@ ABILITIES = {
     12: "a team of your own",
     13: "many machines",
     14: "real models",
+    15: "tools and graphs",
 }
-LESSONS = range(15)
+LESSONS = range(16)
 
 
 def look(lessons: tuple[int, ...], today: int) -> str:
@@ -93,12 +94,13 @@ def figure(today: int) -> str:
             text(x + width / 2, y + 21, title, ink, 15, 'text-anchor="middle" font-weight="600"'),
             text(x + width / 2, y + 38, note if state != "ahead" else f"lesson {lessons[0]:02}", faint, 12),
         ]
+    pitch = 389 // len(ABILITIES)  # the list is as tall as the studio beside it
     for row, (lesson, title) in enumerate(ABILITIES.items()):
-        y, state = 20 + row * 43, look((lesson,), today)
+        y, state = 20 + row * pitch, look((lesson,), today)
         parts += [
-            rectangle(644, y, 196, 38, state),
-            text(655, y + 23, f"{lesson:02}", LOOKS[state][3], 12, 'font-weight="600"'),
-            text(678, y + 23, title, LOOKS[state][2], 13, 'text-anchor="start"'),
+            rectangle(644, y, 196, pitch - 5, state),
+            text(655, y + pitch // 2 + 2, f"{lesson:02}", LOOKS[state][3], 12, 'font-weight="600"'),
+            text(678, y + pitch // 2 + 2, title, LOOKS[state][2], 13, 'text-anchor="start"'),
         ]
     for row, state in enumerate(LOOKS if today else ()):
         y = 22 + row * 21
