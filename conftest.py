@@ -1,9 +1,13 @@
 """The set-up of every test and notebook: a throwaway Postgres, and nothing of the user's own."""
 
+import codecs
+import locale
 import os
 import re
 import shutil
 import signal
+import subprocess
+import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,7 +18,7 @@ from dotenv import dotenv_values
 
 from studio.cli.lab import copy_course
 from studio.storage import programs
-from studio.storage.cluster import Cluster
+from studio.storage.cluster import Cluster, folder_mode
 from tests.postgres import empty_database, start_server
 
 ROOT = Path(__file__).parent
@@ -25,10 +29,23 @@ USERS_OWN = re.compile(
 OPT_IN = {
     "install": "installs the package or Postgres, over the network",
     "real_model": "downloads a small model and serves it with llama-server",
+    "soak": "runs three workers under random faults for up to five minutes",
     "own_key": "calls a paid model with the key in your environment or .env",
 }
 SESSION = pytest.StashKey[dict]()
 collect_ignore_glob = ["tests/released/*/project"]  # test_released.py runs each in a folder of its own
+# These send signals, run shell scripts, or keep a cluster in a folder that Windows makes too private.
+POSIX_ONLY = ["durability", "released", "storage/test_cluster.py", "storage/test_programs.py"]
+POSIX_ONLY += [f"test_{name}.py" for name in ("conftest", "docs", "install", "lab", "starter", "workers")]
+collect_ignore = [f"tests/{name}" for name in POSIX_ONLY if sys.platform == "win32"]
+
+
+def pytest_cmdline_main(config):
+    """The tests' own files are UTF-8. Where that is not Python's default, start again with it."""
+    if codecs.lookup(locale.getpreferredencoding(False)).name != "utf-8":
+        command = [sys.executable, "-m", "pytest", *config.invocation_params.args]
+        return subprocess.call(command, env=os.environ | {"PYTHONUTF8": "1"})
+    return None
 
 
 def flag(marker):
@@ -64,7 +81,9 @@ def pytest_configure(config):
 
 
 def open_session(config, stack):
-    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="studio-tests-")))
+    folder = Path(tempfile.gettempdir(), f"studio-tests-{os.urandom(4).hex()}")
+    folder.mkdir(folder_mode())
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
     model = users_model() if config.getoption("own_key") else {}
     # Some tests start clusters of their own. Where Postgres has to be installed, they share one install.
     postgres = programs.find(Cluster().home)
@@ -94,7 +113,8 @@ def pytest_configure_node(node):
 
 
 def pytest_report_header(config):
-    return f"postgres: {config.stash[SESSION]['kind']}" if SESSION in config.stash else []
+    lines = [f"postgres: {config.stash[SESSION]['kind']}"] if SESSION in config.stash else []
+    return lines + [f"left out on Windows: {', '.join(collect_ignore)}"] * bool(collect_ignore)
 
 
 def find_chromium():

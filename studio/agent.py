@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from langchain_core.runnables import Runnable
 from pydantic import (
@@ -41,9 +41,17 @@ class SendMessage(BaseModel):
 
     # Subclass this to add fields: each is offered to the sender's model and delivered with the message.
     model_config = ConfigDict(extra="forbid")
+    tool_name: ClassVar[str] = "send_message"
     recipient_agent: str
     message: Text = Field(description="What you need. The recipient sees nothing else of yours.")
     additional_instructions: str | None = Field(None, description="How to go about it, for this message.")
+
+
+class Flow(tuple["Agent", "Agent"]):
+    """What `sender > recipient` gives."""
+
+    def __bool__(self) -> bool:  # Python asks this of `a > b` in `a > b > c`, and would then drop it
+        raise ConfigError("A flow joins two agents. Write a > b > c as two flows: a > b, b > c.")
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -167,6 +175,9 @@ class Agent(BaseModel):
         kept = {key: value for key, value in self if key != "system_prompt" or "instructions" not in changes}
         return type(self)(**{**kept, **changes})
 
+    def __gt__(self, recipient: "Agent") -> Flow:
+        return Flow((self, recipient))
+
     def __hash__(self) -> int:
         return hash(self.name)
 
@@ -187,12 +198,18 @@ HINTS = {
 }
 
 
+def unknown_key(key: str) -> str:
+    if key.lower() in ("role", "goal", "backstory"):  # CrewAI's
+        return f"unknown key {key!r}. An agent's role, goal and backstory all go in system_prompt."
+    return f"unknown key {key!r}. {did_you_mean(key, KEYS)}"
+
+
 def config_error(error: ValidationError, name: str | None) -> ConfigError:
     """Pydantic's report as one sentence. It never quotes the value, which could be a key."""
     problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
     key = str(problem["loc"][0])
     if problem["type"] == "extra_forbidden":
-        message = f"unknown key {key!r}. {did_you_mean(key, KEYS)}"
+        message = unknown_key(key)
     else:
         state = "missing" if problem["type"] == "missing" else "not valid"
         message = f"{key} is {state}: {HINTS.get(key) or problem['msg'].lower()}."

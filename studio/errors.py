@@ -1,12 +1,17 @@
 """What can go wrong. Each message names the cause and the fix, and each class its exit code."""
 
 import logging
+import threading
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Any
 
 from studio.text import first_words, printable, redacted
+
+OUT_OF_FILES = "Too many open files"  # the system's own words, which every library passes on
+MORE_FILES = "this process may open no more files or connections, so raise `ulimit -n`"
 
 
 class StudioError(Exception):
@@ -70,7 +75,9 @@ def list_problems(error: Any) -> str:
 def explain(error: Exception) -> str:
     """An error in one line, and below it any notes that were added to it."""
     line = str(error)
-    if not isinstance(error, StudioError):
+    if not isinstance(error, StudioError) and OUT_OF_FILES in line:
+        line = f"{OUT_OF_FILES}: {MORE_FILES}."
+    elif not isinstance(error, StudioError):
         line = f"Unexpected {type(error).__name__}: {first_words(redacted(line), 200)} (--debug shows where)"
     return "\n".join([line, *getattr(error, "__notes__", [])])
 
@@ -78,6 +85,18 @@ def explain(error: Exception) -> str:
 def notify(text: str) -> None:
     """Warn of something that does not stop the run. Unless logging is set up, it goes to standard error."""
     logging.getLogger("studio").warning("%s", printable(redacted(text)))
+
+
+@contextmanager
+def if_slow(text: str, seconds: float = 3) -> Iterator[None]:
+    """Give a notice if the block takes this long. It is for waits that must not be cut short."""
+    timer = threading.Timer(seconds, notify, [text])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 def log(text: str, error: BaseException | None = None) -> None:

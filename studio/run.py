@@ -46,14 +46,14 @@ class Run:
 
 def load_record(thread_id: str, until: float = math.inf) -> Record:
     settings.refresh()
-    return block_on(rebuild(thread_id, until))
+    return block_on(rebuild(runs.as_typed(thread_id), until))
 
 
 def load_run(thread_id: str) -> Run:
     """A stored run, in whatever state. It needs no team, so `final_output` is always text."""
     record = load_record(thread_id)
     answer = record.answer if record.state == "done" else None
-    run = Run(thread_id, record.state, answer or "", answer, record.waiting)
+    run = Run(record.thread_id, record.state, answer or "", answer, record.waiting)
     run.record = record
     return run
 
@@ -67,4 +67,4 @@ def list_runs(limit: int | None = None) -> list[runs.RunRow]:
 def delete_run(thread_id: str) -> None:
     """Remove a run and all its conversations."""
     settings.refresh()
-    block_on(runs.delete(thread_id))
+    block_on(runs.delete(runs.as_typed(thread_id)))

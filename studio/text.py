@@ -1,5 +1,6 @@
 """Text from people and models, made fit to store, to print and to use as a name."""
 
+import errno
 import hashlib
 import json
 import os
@@ -56,7 +57,9 @@ def print_line(text: str, stream: IO[str] | None = None) -> None:
     stream = stream or sys.stdout
     try:
         print(printable(text), file=stream, flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is how Windows says it
+            raise
         silence(stream)
 
 

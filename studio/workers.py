@@ -12,26 +12,28 @@ import signal
 import threading
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager, suppress
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import psycopg
 
-from studio import events
 from studio.agency import Agency, Who
 from studio.config import settings
+from studio.engine.delivery import Delivery, heartbeat
 from studio.engine.request import Request
-from studio.engine.runner import NotYet, run_turn
-from studio.errors import ConfigError, DatabaseError, UnknownThread, UsageError, explain
+from studio.errors import ConfigError, DatabaseError, UsageError, if_slow
 from studio.models.requests import model_for
-from studio.storage import locate, runs, schema
-from studio.storage.connections import Line
+from studio.storage import jobs, locate, schema
+from studio.storage.connections import open_line
 from studio.storage.content import Content
 from studio.storage.event_loop import block_on
+from studio.storage.line import Line
 from studio.text import digest, print_aside, slug
 
 try:
     from procrastinate import App, BaseRetryStrategy, PsycopgConnector, RetryDecision
     from procrastinate.exceptions import ConnectorException
+    from procrastinate.jobs import Job, Status
     from procrastinate.schema import SchemaManager
     from procrastinate.worker import Worker
 except ModuleNotFoundError:
@@ -44,11 +46,6 @@ for logger in ("procrastinate", "psycopg.pool"):  # by default they would print 
     logging.getLogger(logger).addHandler(logging.NullHandler())
 
 MISSED_BEATS = 3  # a worker that has been silent for so many heartbeats is taken for dead
-# A message behind a paused run is put off for a day, and brought forward once the run has moved on.
-WAKE = """
-UPDATE procrastinate_jobs SET scheduled_at = NULL FROM studio_runs
-WHERE queue_name = %(queue)s AND status = 'todo' AND scheduled_at > now() + interval '1 hour'
-  AND thread_id = lock AND state <> 'paused'"""
 
 
 def queue_name(agency: Agency) -> str:
@@ -63,15 +60,16 @@ def queue_name(agency: Agency) -> str:
 @asynccontextmanager
 async def own_line() -> AsyncIterator[Line]:
     """A connection that no run shares, to a database that has the queue's tables."""
-    conninfo = await asyncio.to_thread(lambda: schema.prepare(locate.conninfo()))
+    conninfo = await asyncio.to_thread(locate.conninfo)
     try:
-        async with await psycopg.AsyncConnection.connect(conninfo, **schema.OPTIONS) as connection:
-            line = Line(connection, conninfo)
-            await line.ask("SELECT pg_advisory_lock(hashtext('studio'), 1)")
-            if not await runs.has_queue(line):
-                await connection.execute(SchemaManager.get_schema())
-            await line.ask("SELECT pg_advisory_unlock(hashtext('studio'), 1)")
-            yield line
+        line = await open_line(conninfo)
+        async with line.connection:
+            with if_slow(schema.SLOW):
+                await line.ask("SELECT pg_advisory_lock(hashtext('studio'), 1)")
+                if not await jobs.has_queue(line):
+                    await line.connection.execute(SchemaManager.get_schema())
+                await line.ask("SELECT pg_advisory_unlock(hashtext('studio'), 1)")
+                yield line
     except (psycopg.Error, ConnectorException) as error:
         raise locate.unreachable(error.__cause__ or error, conninfo) from None
 
@@ -96,76 +94,83 @@ def submit(
                 await line.write([row.as_table_row()])
             else:
                 # One submit at a time, so that a thread's jobs appear in the order of their ids.
-                await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", thread_id)
+                await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
+                await jobs.unpark(line, row.thread_id)
+                if not settings.get("STUDIO_QUEUE"):  # the team has changed, and its queue's name with it
+                    await jobs.move(line, row.thread_id, queue)
             job = App(connector=PsycopgConnector()).configure_task(
-                runs.TASK, queue=queue, lock=row.thread_id, connection=line.connection
+                jobs.TASK, queue=queue, lock=row.thread_id, connection=line.connection
             )
-            payload = json.dumps(
-                [request.message, recipient, request.context]
-            )  # as text: jsonb refuses a NUL
+            payload = json.dumps([request.message, recipient, request.context])  # jsonb would refuse a NUL
             await job.defer_async(thread_id=row.thread_id, message_id=request.message_id, payload=payload)
         return row.thread_id
 
     return block_on(store())
 
 
-async def deliver(agency: Agency, thread_id: str, message_id: str, payload: str) -> None:
-    """Carry out one job. Returning ends the job, and raising keeps it."""
-    began = False
-
-    def watch(event: events.Event) -> None:
-        nonlocal began
-        if isinstance(event, events.Started) and not began:
-            began = True
-            print_aside(f"{thread_id}  running")
-
-    message, *options = json.loads(payload)  # a job from before format 3 has no context
-    request = Request(message, thread_id, *options)
-    request.message_id, request.queued = message_id, True
-    try:
-        print_aside(f"{thread_id}  {(await run_turn(agency, request, watch)).row.state}")
-    except UnknownThread:
-        print_aside(f"{thread_id}  was deleted")
-    except Exception as error:
-        if not began or isinstance(error, DatabaseError):
-            print_aside(f"{thread_id}  stays queued: {explain(error)}")
-            raise
-        print_aside(f"{thread_id}  failed: {explain(error)}")  # the message is stored, so `resume` can go on
+class Later(Exception):
+    """Raised by a job that is to be tried again in so many seconds."""
 
 
 class KeepTheJob(BaseRetryStrategy):
-    """When to try again. A job that raised is never given up."""
+    """A job that raised is kept. Only a `Delivery` gives one up."""
 
-    def get_retry_decision(self, *, exception: BaseException, job: Any) -> RetryDecision:
-        if isinstance(exception, NotYet):
-            return RetryDecision(retry_in={"days": 1})
-        passing = isinstance(exception, asyncio.CancelledError | DatabaseError)
-        return RetryDecision(retry_in={"seconds": 1 if passing else 30})
+    def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
+        seconds: Any = exception.args[0] if isinstance(exception, Later) else min(heartbeat(), 1)
+        return RetryDecision(retry_in={"seconds": seconds})
 
 
-async def shift(agency: Agency, queue: str, conninfo: str, concurrency: int, heartbeat: float) -> None:
+def is_gone(error: BaseException) -> bool:
+    """Whether the queue refused to end or retry a job because somebody else has already."""
+    return isinstance(error.__cause__, psycopg.errors.RaiseException)
+
+
+def delivery_of(job: Job) -> Delivery:
+    arguments: Any = job.task_kwargs
+    return Delivery(job.id or 0, job.attempts, **arguments)
+
+
+async def take_over(app: App, queue: str, worker_id: int) -> None:
+    """Put the jobs of silent workers back in the queue, unless they are what silences them."""
+    silence = MISSED_BEATS * heartbeat()
+    for job in await app.job_manager.get_stalled_jobs(queue=queue, seconds_since_heartbeat=silence):
+        claim = {"worker": worker_id, "job": job.id, "silent": job.worker_id}
+        if await app.connector.execute_query_all_async(jobs.CLAIM, **claim):
+            seconds = await delivery_of(job).after_failure(None)
+            try:
+                if seconds is None:
+                    await app.job_manager.finish_job(job, Status.FAILED, delete_job=True)
+                else:
+                    await app.job_manager.retry_job(job, datetime.now(UTC) + timedelta(seconds=seconds))
+            except ConnectorException as error:
+                if not is_gone(error):
+                    raise
+
+
+async def shift(agency: Agency, queue: str, conninfo: str, concurrency: int) -> None:
     """Work until cancelled, or until the database fails."""
     app = App(connector=PsycopgConnector(conninfo=conninfo, min_size=1, max_size=2, timeout=5))
-    jobs, lost = app.job_manager, list[BaseException]()
+    lost: list[BaseException] = []
 
     def check(task: asyncio.Task[Any]) -> None:
         # A job whose end was not recorded would stay with this worker for ever, so the shift has to end.
         error = None if task.cancelled() else task.exception()
-        if error and not isinstance(error.__cause__, psycopg.errors.RaiseException):  # the job was gone
+        if error and not is_gone(error):
             lost.append(error)
 
-    @app.task(name=runs.TASK, retry=KeepTheJob())
-    async def job(**arguments: str) -> None:
+    @app.task(name=jobs.TASK, retry=KeepTheJob(), pass_context=True)
+    async def job(context: Any, **_: str) -> None:
         if task := asyncio.current_task():
             task.add_done_callback(check)
-        await deliver(agency, **arguments)
+        if (seconds := await delivery_of(context.job).deliver(agency)) is not None:
+            raise Later(seconds)
 
     worker = Worker(
         app,
         [queue],
         concurrency=concurrency,
         delete_jobs="successful",
-        fetch_job_polling_interval=min(heartbeat, 1),
+        fetch_job_polling_interval=min(heartbeat(), 1),
         shutdown_graceful_timeout=0,
         install_signal_handlers=False,
         update_heartbeat_interval=3600,  # its own heartbeat can die unnoticed, so the loop below beats
@@ -174,16 +179,14 @@ async def shift(agency: Agency, queue: str, conninfo: str, concurrency: int, hea
     async with app.open_async():
         working = asyncio.create_task(worker.run())
         try:
-            while not (await asyncio.wait([working], timeout=heartbeat))[0]:
+            while not (await asyncio.wait([working], timeout=heartbeat()))[0]:
                 if lost:
                     raise lost[0]
-                if worker.worker_id:
-                    await jobs.update_heartbeat(worker.worker_id)
-                silence = MISSED_BEATS * heartbeat
-                for stalled in await jobs.get_stalled_jobs(queue=queue, seconds_since_heartbeat=silence):
-                    with suppress(ConnectorException):  # another worker was first
-                        await jobs.retry_job(stalled)
-                await app.connector.execute_query_async(WAKE, queue=queue)
+                with if_slow("The database does not answer. This worker is waiting for it.", 10):
+                    if worker_id := worker.worker_id:
+                        await app.job_manager.update_heartbeat(worker_id)
+                        await take_over(app, queue, worker_id)
+                    await app.connector.execute_query_async(jobs.WAKE, queue=queue)
             working.result()
         finally:
             working.cancel()
@@ -192,22 +195,23 @@ async def shift(agency: Agency, queue: str, conninfo: str, concurrency: int, hea
 
 async def serve(agency: Agency, concurrency: int) -> None:
     settings.refresh()
-    queue, heartbeat = queue_name(agency), settings.number("STUDIO_HEARTBEAT", 5, least=0.1)
+    queue, beat = queue_name(agency), heartbeat()
     for role in agency.roles.values():
         model_for(role, settings.Limits.read().timeout)  # a worker whose models cannot be set up takes no job
-    started = False
+    started, pause = False, beat
     while True:
         try:
             async with own_line() as line:
-                started = True
+                started, pause = True, beat
             print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
-            await shift(agency, queue, line.conninfo, concurrency, heartbeat)
+            await shift(agency, queue, schema.with_keepalives(line.conninfo), concurrency)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise
             cause = error if isinstance(error, DatabaseError) else "The database failed."
             print_aside(f"{cause} No job is lost; trying again.")
-        await asyncio.sleep(heartbeat)
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, 6 * beat)
 
 
 class Terminated(BaseException):

@@ -281,7 +281,7 @@ def test_a_job_that_this_worker_cannot_begin_is_kept_for_another(poet, sql, monk
     monkeypatch.setenv("STUDIO_QUEUE", "shared")
     thread_id = submit(poet, "An ode")
     with working(Agency(Agent("critic", "Judge."))):
-        until(lambda: sql("SELECT attempts FROM procrastinate_jobs") == [1])
+        until(lambda: sql("SELECT attempts FROM procrastinate_jobs") != [0])
     assert (state(thread_id), jobs(sql)) == ("queued", ["todo"])
     assert "needs poet, which this team lacks" in capsys.readouterr().err
 

@@ -39,7 +39,7 @@ def exercise_1(in_stock):
 def exercise_2(write_library):
     with TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "tools.py").write_text(TOOLS)
+        (folder / "tools.py").write_text(TOOLS, encoding="utf-8")
         write_library(folder)
         try:
             library = Agency.load(folder)

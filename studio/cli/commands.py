@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import traceback
+from collections import Counter
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -111,6 +112,11 @@ def threads() -> None:
     for row in rows:
         time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
         print_line(f"{row.thread_id}  {row.state:<7}  {time}  {first_words(row.title)}")
+    for queue, count in Counter(row.queue for row in rows if row.state == "queued").items():
+        print_aside(f"{count} queued for a worker on the queue {queue}.")
+    for row in rows:
+        if row.state == "failed" and row.error:
+            print_aside(f"{row.thread_id}: {first_words(row.error, 400)}")
     if not rows:
         print_aside('No runs yet. Start one with: studio run "MESSAGE"')
 
@@ -232,7 +238,7 @@ def from_json(text: str | None, option: str) -> Any:
 def read_message(message: str) -> str:
     if message == "-":
         if sys.stdin.isatty():
-            print_aside("Type the message, then end it with Ctrl-D.")
+            print_aside(f"Type the message, then end it with Ctrl-{'Z' if sys.platform == 'win32' else 'D'}.")
         return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input").rstrip("\n")
     return message
 

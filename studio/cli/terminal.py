@@ -3,7 +3,9 @@
 import codecs
 import io
 import json
+import os
 import shlex
+import subprocess
 import sys
 from contextlib import closing, redirect_stdout
 from itertools import chain
@@ -29,7 +31,9 @@ def prepare() -> None:
     codecs.register_error("look-alike", substitute)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="look-alike")
+            # Windows gives a pipe or a file its old code page, in which most of the world's text is lost.
+            is_old = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
+            stream.reconfigure(encoding="utf-8" if is_old else None, errors="look-alike")
 
 
 class ErrorConsole(Console):
@@ -39,13 +43,15 @@ class ErrorConsole(Console):
 
 
 def resume_command(thread_id: str, config: str | None) -> str:
-    return shlex.join(["studio", "resume", thread_id, *(["--config", config] if config else [])])
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["studio", "resume", thread_id, *(["--config", config] if config else [])])
 
 
 def follow(
     agency: "studio.Agency", message: str | None, thread_id: str | None, config: str | None, **how: Any
 ) -> int:
     """Show a run from its first event to its end, and return the exit code."""
+    from studio.storage.runs import as_typed
     from studio.views.captions import UNDERSTUDY
     from studio.views.live import LiveTree
 
@@ -54,7 +60,7 @@ def follow(
     try:
         with redirect_stdout(sys.stderr), closing(stream):  # what a team's own tools print is not a result
             first = next(stream)
-            thread_id = thread_id or first.thread_id
+            thread_id = as_typed(thread_id or first.thread_id)
             print_line(f"Thread id: {thread_id}", results)
             with LiveTree(ErrorConsole(stderr=True)) as tree:
                 for event in chain([first], stream):

@@ -7,17 +7,21 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from studio.agent import KEYS, Agent, as_tuple
+from studio.agent import KEYS, Agent, as_tuple, unknown_key
 from studio.config import settings
 from studio.config.python_file import find
 from studio.config.team import Team
 from studio.config.text_file import read_text, shown
 from studio.config.yaml_file import YamlFile
-from studio.errors import ConfigError, did_you_mean
+from studio.errors import ConfigError
 from studio.text import name_key
 
 T = TypeVar("T", bound=Team)
 LISTS = ("delegates_to", "talks_to", "tools", "needs_approval", "must_call", "receives", "sections")
+SEVERAL = (
+    "write one file for each agent, with its keys at the top and not under its name. "
+    "Its role, goal and backstory go in system_prompt."
+)
 PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
 
 
@@ -103,7 +107,8 @@ def agent_files(folder: Path) -> list[Path]:
 def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
     keys, folder = file.values(typed="config"), file.path.parent
     if unknown := next((key for key in keys if key not in KEYS), None):
-        raise ConfigError(f"unknown key {unknown!r}. {did_you_mean(unknown, KEYS)}", key=unknown)
+        raise ConfigError(SEVERAL if holds_agents(keys[unknown]) else unknown_key(unknown), key=unknown)
+    file.warn_of_lost_headings("system_prompt", "instructions")
     if isinstance(name := keys.setdefault("name", file.path.stem), str):
         keys["name"] = unicodedata.normalize("NFC", name)  # macOS may store a file name's accents apart
     if isinstance(config := keys.get("config"), dict):
@@ -127,6 +132,13 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
         if key in keys:
             keys[key] = None if keys[key] == "str" else code(key, keys[key])
     return Agent(**keys, folder=folder)
+
+
+def holds_agents(value: Any) -> bool:
+    """Whether a value is a whole agent, or several, as other frameworks have them in one file."""
+    if isinstance(value, dict):
+        return bool(value.keys() & {"role", "goal", "system_prompt"}) or holds_agents(list(value.values()))
+    return isinstance(value, list) and any(map(holds_agents, value))
 
 
 def names_in(value: Any, key: str) -> list[str]:

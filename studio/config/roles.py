@@ -123,7 +123,7 @@ def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:
         for agent in recipients
     ]
     about = "\n".join([arguments.__doc__ or SendMessage.__doc__ or "", "Recipients:", *listing])
-    schema, names = schema_of("send_message", about, arguments), tuple(agent.name for agent in recipients)
+    schema, names = schema_of(arguments.tool_name, about, arguments), tuple(each.name for each in recipients)
     schema["function"]["parameters"]["properties"]["recipient_agent"]["enum"] = list(names)
     return Tool(schema, arguments, recipients=names)
 

@@ -1,6 +1,8 @@
 """Who is in a team, who may call whom, and whom the user may address."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from langgraph.store.base import BaseStore
@@ -8,7 +10,7 @@ from langgraph.store.base import BaseStore
 from studio.agent import Agent, SendMessage, look_up, name_of
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import Role
-from studio.errors import ConfigError
+from studio.errors import ConfigError, notify
 from studio.text import storable
 
 
@@ -35,6 +37,9 @@ class Team:
         self.agents = assemble(bare, flows, agents, send_message_tool_class)
         self.entries = [name for name, agent in self.agents.items() if agent.entry]
         self.shared_instructions = storable(shared_instructions or "")
+        for agent in self.agents.values():
+            warn_if_path(agent.system_prompt, f"{agent.name}'s prompt", agent.folder)
+        warn_if_path(self.shared_instructions, "shared_instructions")
         self.source = source or "defined in Python"
         self.store = store
         self.roles = {
@@ -44,6 +49,13 @@ class Team:
 
     def exact_name(self, agent: Agent | str) -> str:
         return look_up(agent, self.agents, "unknown agent")
+
+
+def warn_if_path(text: str, what: str, folder: Path | None = None) -> None:
+    """Agency Swarm reads such a file. Here the model would get its name."""
+    with suppress(OSError):  # a prompt is mostly too long to be a file's name
+        if Path(folder or "", text[:5000].strip()).is_file():
+            notify(f"{what} is the name of a file, and is sent as it is. Give the file's text instead.")
 
 
 def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:

@@ -8,18 +8,12 @@ from typing import Any
 import yaml
 
 from studio.config.text_file import read_text, shown
-from studio.errors import ConfigError
+from studio.config.yaml_slips import LOST, diagnose, lost_headings
+from studio.errors import ConfigError, notify
 from studio.text import MAX_BYTES, match
 
 TAG = "tag:yaml.org,2002:"
 PLAIN_TAGS = re.compile(TAG + "(str|int|float|bool|null|timestamp|value|seq|map|merge)")
-QUOTE = "Check the indentation, and put text with ': ' or brackets in quotes or in a block under '|'."
-SLIPS = {
-    r"( *|[ \w-]+:| *-)\t": "a tab, which YAML does not allow here. Use spaces.",
-    r"( *|[ \w-]+:| *-)\xa0": "a no-break space, as copied from a web page. Type an ordinary space.",
-    r"```": "a Markdown fence. Remove the lines that start with ```.",
-    r" *[\w-]+:\S": "put a space after the colon.",
-}
 
 
 def folded(key: str) -> str:
@@ -35,8 +29,9 @@ class YamlFile:
         self._spelling = {folded(key): key for key in known}
         self._room = 2 * MAX_BYTES
         self._nodes: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        self._text = read_text(path)
         try:
-            root = self._parse(read_text(path))
+            root = self._parse(self._text)
             self._check(root, depth=0)
         except RecursionError:
             raise self._error(1, "this is nested too deeply, or an alias holds itself. Flatten it.") from None
@@ -63,6 +58,12 @@ class YamlFile:
         if isinstance(value, yaml.SequenceNode) and (quoted := re.search(r"'(.+?)'", message)):
             node = next((item for item in value.value if match(str(item.value), [quoted[1]])), node)
         return f"{shown(self.path)}:{line_of(node)}"
+
+    def warn_of_lost_headings(self, *keys: str) -> None:
+        """Markdown's headings in or after these texts, which the model would silently never see."""
+        for nodes in (self._nodes[key] for key in keys if key in self._nodes):
+            for line in lost_headings(self._text.split("\n"), *nodes):
+                notify(f"{shown(self.path)}:{line}: {LOST}")
 
     def _error(self, line: int, message: str) -> ConfigError:
         return ConfigError(f"{shown(self.path)}:{line}: {message}")
@@ -119,17 +120,6 @@ class YamlFile:
         if isinstance(node, yaml.MappingNode):
             return {key.value: self._build(value, typed) for key, value in self._pairs(node)}
         return scalar(node) if typed else node.value
-
-
-def diagnose(error: yaml.MarkedYAMLError, lines: list[str]) -> tuple[int, str]:
-    """The line and the likely cause of a syntax error, which the parser often notices a line late."""
-    noticed = error.problem_mark.line if error.problem_mark else 0
-    began = error.context_mark.line if error.context_mark and "scanning" in str(error.context) else noticed
-    for number in (began, noticed, max(noticed - 1, 0)):
-        for pattern, cause in SLIPS.items():
-            if re.match(pattern, "".join(lines[number : number + 1])):
-                return number + 1, cause
-    return began + 1, f"this is not valid YAML ({error.problem}). {QUOTE}"
 
 
 def scalar(node: Any) -> Any:

@@ -18,6 +18,7 @@ from studio.config.settings import Limits
 from studio.engine.contracts.receives import Attachment
 from studio.errors import RunFailed
 from studio.models.requests import Model
+from studio.storage.event_loop import Threads
 from studio.storage.history import Messages, note_of
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
@@ -44,9 +45,8 @@ class Turn:
     emit: Callable[[events.Event], None]  # passes an event to whoever called `Agency.stream`
     streaming: bool  # whether a model's text is emitted as it is written
     store: BaseStore | None  # the team's, for its tools
-    answers: dict[str, Any] = field(
-        default_factory=dict
-    )  # to the questions that tools asked by `interrupt()`
+    left_running: Threads  # the threads of tools that were cut off, for which the run's lock is kept
+    answers: dict[str, Any] = field(default_factory=dict)  # for the tools that called `interrupt()`
     model_calls: int = 0  # counted against the budget in `limits`
     failure: RunFailed | None = None  # once this is set, no new model call begins
     waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision

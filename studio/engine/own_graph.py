@@ -23,7 +23,7 @@ from studio.engine.results import text_result
 from studio.engine.returned import in_full
 from studio.engine.tracing import trace_only
 from studio.errors import RunFailed, log
-from studio.storage.event_loop import on_callers_loop
+from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
 from studio.storage.history import Messages, calls_of, new_note
 from studio.text import first_words, redacted, storable
@@ -36,7 +36,7 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
     graph = agent.graph.copy({"checkpointer": saver, "store": turn.store or agent.graph.store})
     config: RunnableConfig = {"configurable": {"thread_id": f"{task.thread_id}-graph"}}
     try:
-        with trace_only():
+        with trace_only(), noting_threads(turn.left_running):
             state = await graph.aget_state(config)
             update: Any = Command(resume=turn.answers)
             if (state.metadata or {}).get("studio_message") != message_id:

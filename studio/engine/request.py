@@ -11,8 +11,9 @@ from studio.config.team import Team
 from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
 from studio.storage import runs
-from studio.storage.connections import Line
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
+from studio.storage.line import Line
+from studio.storage.rebuild import rebuild
 from studio.text import MAX_BYTES, first_words, match, storable
 
 
@@ -35,6 +36,8 @@ class Request:
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
     def __post_init__(self) -> None:
+        self.thread_id = self.thread_id and runs.as_typed(self.thread_id)
+        self.call = self.call and runs.as_typed(self.call)
         for name in ("context", "arguments", "answer"):
             setattr(self, name, as_data(getattr(self, name), name))
         if unknown := sorted((self.config or {}).keys() - TRACE_KEYS):
@@ -113,7 +116,11 @@ class Request:
             run_id, entry, title = runs.new_id(), self.entry_in(team), first_words(self.text)
             return runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
         row = await runs.find(line, self.thread_id)
-        if missing := [name for name in row.agents if name not in team.agents]:
+        missing = [name for name in row.agents if name not in team.agents]
+        if missing and (self.message is not None or row.state == "done"):  # no call to a helper will go on
+            with_threads = {each.agent for each in (await rebuild(row.thread_id)).conversations}
+            missing = [name for name in missing if name in with_threads]
+        if missing:
             raise ConfigError(
                 f"Run {row.thread_id} needs {', '.join(missing)}, which this team lacks. "
                 f"Its team was {row.team}; continue it with that one (--config)."

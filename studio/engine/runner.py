@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
+
+from pydantic import ValidationError
 
 from studio import events
 from studio.config import settings
@@ -17,10 +19,12 @@ from studio.engine.planning import pair_thread
 from studio.engine.request import Request
 from studio.engine.threads import run_on_thread
 from studio.engine.tracing import trace_only
-from studio.errors import RunFailed, StudioError, UsageError
+from studio.errors import RunFailed, StudioError, UsageError, notify
 from studio.models.requests import model_for
-from studio.storage.connections import connected, sole_writer
+from studio.storage import jobs
+from studio.storage.connections import connected
 from studio.storage.history import Messages, find_last, note_of
+from studio.storage.locks import sole_writer
 from studio.storage.reports import delivered, text_in
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
@@ -46,7 +50,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
     settings.refresh()
     limits = settings.Limits.read()
     models = {name: model_for(role, limits.timeout) for name, role in team.roles.items()}
-    begun: str | None = None
+    saver: Saver | None = None
     try:
         async with connected() as line:
             row = await request.row_for(team, line)
@@ -54,25 +58,60 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                 # Settled before waiting for the lock, so that it is the call which the person saw.
                 request.call = request.call_in(row)
             waiting = events.Waiting(row.entry, row.thread_id, request.message_id)
-            async with sole_writer(line, row.thread_id, lambda: emit(waiting)):
+            async with sole_writer(line, row.thread_id, lambda: emit(waiting)) as left_running:
                 if request.thread_id is not None:
                     row = await request.row_for(team, line)  # another writer may have been first
-                begun, row.team, saver = row.thread_id, team.source, Saver(line, row)
+                if row.parked and request.message is None and not row.waiting:
+                    parked = await jobs.parked_message(line, row.thread_id)
+                    request.message_id, request.message, request.recipient_agent, request.context = parked
+                    request.queued = True
+                row.team, saver = team.source, Saver(line, row)
                 if request.thread_id is None:
                     saver.expect_new_thread(row.thread_id)
                 graph = GRAPH.copy({"checkpointer": saver})
-                turn = Turn(team.roles, models, row, saver, graph, limits, emit, request.tokens, team.store)
+                turn = Turn(
+                    team.roles,
+                    models,
+                    row,
+                    saver,
+                    graph,
+                    limits,
+                    emit,
+                    request.tokens,
+                    team.store,
+                    left_running,
+                )
                 with closing(saver), trace_only(request.config):
-                    if (task := await begin_turn(team, turn, request)) is None:
-                        return Outcome(row)
-                    try:
-                        history = await run_on_thread(task)
-                    except Halt:
-                        history = []
-                    return await end_turn(task, history)
+                    return await play_turn(team, turn, request)
     except StudioError as error:
-        error.thread_id = begun if error.exit_code == 1 else None
+        if error.exit_code == 1:
+            add_advice(error, request, saver)
         raise
+
+
+async def play_turn(team: Team, turn: Turn, request: Request) -> Outcome:
+    history: Messages = []
+    if task := await begin_turn(team, turn, request):
+        with suppress(Halt):
+            history = await run_on_thread(task)
+    if turn.row.parked:
+        await jobs.unpark(turn.saver.line, turn.row.thread_id, delivered=request.message_id)
+    return await end_turn(task, history) if task else Outcome(turn.row)
+
+
+def add_advice(error: StudioError, request: Request, saver: Saver | None) -> None:
+    """What to do next depends on what reached the database. `thread_id` says that `resume` is the way on."""
+    if saver and (saver.has_stored or not (request.message or request.decides)):
+        error.thread_id = saver.row.thread_id
+    elif not request.queued and (request.message or request.decides):
+        what = "message" if request.message else "decision"
+        advice = f"Your {what} was not stored, so send it again."
+        if saver and saver.has_stored is None:
+            advice = (
+                f"Your {what} may not have been stored. If `studio visualize {saver.row.thread_id}` has it "
+                "in the transcript, resume that run. If not, send it again."
+            )
+        error.args = (f"{error} {advice}",)
 
 
 async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
@@ -125,4 +164,8 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
     if not history:
         return Outcome(row, waiting=turn.waiting)
     text = delivered(history)
-    return Outcome(row, text, parse_answer(agent, text))
+    try:
+        return Outcome(row, text, parse_answer(agent, text))
+    except ValidationError:
+        notify(f"This answer is older than {agent.name}'s output_type and does not fit it, so it is text.")
+        return Outcome(row, text, text)

@@ -13,7 +13,16 @@ from studio.engine.contracts import receives
 from studio.engine.results import close_open_calls
 from studio.engine.tracing import trace_only
 from studio.errors import Mistake
-from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note, note_of, through_answer
+from studio.storage.history import (
+    Messages,
+    find_last,
+    has_failed,
+    kind_of,
+    new_note,
+    note_of,
+    sends_message,
+    through_answer,
+)
 from studio.storage.reports import delivered
 
 NO_STEP_LIMIT = 10**9  # what ends a runaway loop is the turn's budget of model calls
@@ -89,8 +98,10 @@ def task_message(task: Task, history: Messages) -> BaseMessage:
 
 def state_update(messages: Messages) -> dict[str, Any]:
     """Add these messages to the state, and to `spawned` the thread id that each delegation gave back."""
-    notes = [note_of(message) for message in messages if message.name != "send_message"]
-    spawned = {note["thread_id"]: note["agent"] for note in notes if "thread_id" in note}
+    notes = [(message.name, note_of(message)) for message in messages if "thread_id" in note_of(message)]
+    spawned = {
+        note["thread_id"]: note["agent"] for tool, note in notes if not sends_message(tool, note["agent"])
+    }
     return {"messages": messages, "spawned": spawned} if spawned else {"messages": messages}
 
 

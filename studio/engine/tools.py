@@ -20,7 +20,7 @@ from studio.engine.context import Task
 from studio.engine.decisions import ask_questions
 from studio.engine.returned import in_full, tool_result
 from studio.errors import Mistake, log
-from studio.storage.event_loop import on_callers_loop
+from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
 from studio.storage.history import Messages, PlannedCall
 from studio.text import redacted
@@ -33,8 +33,9 @@ async def run_tool(
     try:
         filled = {name: fill(runtime) for name, fill in function.fillers.items()}
         request = tool_call(name=call.tool, args=arguments | filled, id=call.id)
-        async with limit:  # a subclass's own `ainvoke` could go round `_arun`
-            returned = await BaseTool.ainvoke(watched(function, filled), request, runtime.config)
+        with noting_threads(task.turn.left_running):
+            async with limit:  # a subclass's own `ainvoke` could go round `_arun`
+                returned = await BaseTool.ainvoke(watched(function, filled), request, runtime.config)
         return tool_result(call, returned, direct=function.tool.return_direct)
     except GraphInterrupt as pause:
         ask_questions(task, pause.args[0], call.tool, call.arguments)

@@ -11,6 +11,7 @@ import httpx2
 import openai
 from langchain_core import exceptions as lc
 
+from studio.errors import MORE_FILES, OUT_OF_FILES
 from studio.storage.history import Messages
 from studio.text import first_words, redacted
 
@@ -71,6 +72,8 @@ def diagnose_route(error: Exception, proxy: str | None) -> tuple[bool, str] | No
             f"has a certificate that is not trusted ({why[1].strip() if why else 'unknown issuer'}); "
             "set SSL_CERT_FILE to a PEM file of the authority that signed it."
         )
+    if OUT_OF_FILES in said:
+        return True, f"was not called: {MORE_FILES}."
     if "socksio" in said:
         return False, "is behind a SOCKS proxy; run pip install socksio, or unset ALL_PROXY."
     if proxy and isinstance(error, UNREACHABLE):

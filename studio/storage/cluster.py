@@ -16,7 +16,7 @@ from platformdirs import user_data_path
 from psycopg import pq
 
 from studio.config import settings
-from studio.errors import DatabaseError
+from studio.errors import DatabaseError, if_slow
 from studio.storage import programs
 from studio.text import digest, first_words
 
@@ -41,10 +41,12 @@ class Cluster:
         self.home = (settings.project_root() / Path(home).expanduser()).resolve()
         self.folder = self.home / "postgres"
         self.data, self.log = self.folder / "data", self.folder / "server.log"
+        self.pid_file = self.data / "postmaster.pid"
         self.name = f"studio-{digest(str(self.home))}"
         # A socket's path holds 103 bytes on macOS, and a comma or a quote in it would be read as syntax.
-        fits = re.fullmatch(r"[\w ./:\\-]{1,89}", str(self.folder), re.ASCII) or sys.platform == "win32"
-        self.sockets = self.folder if fits else Path(f"/tmp/{self.name}-{os.geteuid()}")
+        self.sockets = self.folder
+        if sys.platform != "win32" and not re.fullmatch(r"[\w ./:\\-]{1,89}", str(self.folder), re.ASCII):
+            self.sockets = Path(f"/tmp/{self.name}-{os.geteuid()}")
 
     def url(self) -> str:
         """The address, for psycopg or psql. It needs no password: only this user can reach the socket."""
@@ -52,21 +54,23 @@ class Cluster:
 
     def running(self) -> bool:
         """Whether the server takes connections."""
-        lines = self._pid_file()
-        if not lines or not self.sockets.is_dir() or not private(self.sockets):
+        if not self.pid_file.exists() or not self.sockets.is_dir() or not private(self.sockets):
             return False
-        if lines[-1].strip() == "ready" and self._alive() and (self.sockets / SOCKET).exists():
+        if self._alive() and self._pid_lines()[-1].strip() == "ready" and (self.sockets / SOCKET).exists():
             return True  # known without the cost of a connection
-        return pq.PGconn.ping(f"{self.url()}&connect_timeout=5".encode()) == pq.Ping.OK
+        return self._ping() == pq.Ping.OK
+
+    def _ping(self) -> int:
+        return pq.PGconn.ping(f"{self.url()}&connect_timeout=5".encode())
 
     def start(self) -> None:
         """Create the cluster if there is none, and start it unless it runs."""
         if self.running():
             return
-        with self._locked():
+        with if_slow("Starting the private Postgres takes a while.", 20), self._locked():
             if not self.data.exists():
                 self._create()
-            self.sockets.mkdir(mode=0o700, exist_ok=True)
+            self.sockets.mkdir(folder_mode(), exist_ok=True)
             if not private(self.sockets):
                 raise DatabaseError(f"{self.sockets} is open to another user. Remove it and try again.")
             # After a crash, the old server's processes can take a moment to let go of the data.
@@ -78,7 +82,7 @@ class Cluster:
 
     def stop(self) -> None:
         """Stop the server if it runs. The data stays."""
-        if not self._pid_file():
+        if not self.pid_file.exists():
             return
         with self._locked():
             if (self._alive() or self.running()) and not self._run("pg_ctl", "stop", "--mode=fast"):
@@ -90,8 +94,8 @@ class Cluster:
     def _locked(self) -> Iterator[None]:
         """One process at a time changes the cluster."""
         try:
-            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self.folder.chmod(0o700)
+            self.folder.mkdir(folder_mode(), parents=True, exist_ok=True)
+            self.folder.chmod(folder_mode())
             with FileLock(self.folder / "lock"):
                 yield
         except OSError as error:
@@ -108,37 +112,37 @@ class Cluster:
         options = ("--username=studio", "--auth-local=trust", "--auth-host=reject", "--encoding=UTF8")
         if not self._run("initdb", *options, "--no-locale", f"--pgdata={new.name}"):
             raise self._failure("be created")
-        with (new / "postgresql.conf").open("a") as conf:
+        with (new / "postgresql.conf").open("a", encoding="utf-8") as conf:
             conf.write("listen_addresses = ''\nmax_connections = 200\n")
         new.rename(self.data)
 
     def _launch(self) -> bool:
         if self._alive():  # yet it does not answer: it is on its way down, or its socket was deleted
             self._run("pg_ctl", "stop", "--mode=fast")
-        elif sys.platform == "linux" and (lines := self._pid_file()):
-            # Postgres would take a zombie, or a stranger with the dead server's pid, for that server. So
-            # name a pid that cannot exist, and keep the other lines: they guard against surviving backends.
-            (self.data / "postmaster.pid").write_text("\n".join([str(2**30), *lines[1:], ""]), "latin-1")
+        elif self._ping() == pq.Ping.NO_RESPONSE:
+            # Postgres would take a zombie, or a stranger with the dead server's pid, for that server, and it
+            # refuses a file that a power cut left blank. Its shared memory still guards against a second one.
+            self.pid_file.unlink(missing_ok=True)
             (self.sockets / f"{SOCKET}.lock").unlink(missing_ok=True)
         options = f'-k "{self.sockets}" -p 5432 -c cluster_name={self.name}'
         return self._run("pg_ctl", "start", f"--options={options}")
 
-    def _pid_file(self) -> list[str]:
+    def _pid_lines(self) -> list[str]:
         try:
-            return (self.data / "postmaster.pid").read_text("latin-1").splitlines()
+            return self.pid_file.read_text("latin-1").splitlines() or [""]
         except OSError:
-            return []
+            return [""]
 
     def _alive(self) -> bool:
         """Whether the pid file names this cluster's live server. Only Linux can tell; elsewhere, False."""
         try:
-            return self.name.encode() in Path("/proc", self._pid_file()[0], "cmdline").read_bytes()
-        except (OSError, IndexError):
+            return self.name.encode() in Path("/proc", str(int(self._pid_lines()[0])), "cmdline").read_bytes()
+        except (OSError, ValueError):
             return False
 
     def _run(self, program: str, *arguments: str) -> bool:
         """Run a Postgres program of the cluster's version, in a session that Ctrl-C does not reach."""
-        major = int((self.data / "PG_VERSION").read_text()) if self.data.exists() else None
+        major = int((self.data / "PG_VERSION").read_text("utf-8")) if self.data.exists() else None
         command = [*self._not_as_root(), str(programs.find(self.home, major) / program), *arguments]
         env = {name: os.environ[name] for name in INHERITED if name in os.environ}
         with self.log.open("ab") as log:
@@ -169,11 +173,16 @@ class Cluster:
         )
 
     def _failure(self, verb: str) -> DatabaseError:
-        causes = re.findall(r"(?:FATAL|PANIC|error): +(.*)", self.log.read_text(errors="replace")[-4000:])
+        causes = re.findall(r"(?:FATAL|PANIC|error): +(.*)", self.log.read_text("utf-8", "replace")[-4000:])
         cause = f" ({first_words(causes[-1], 200)})" if causes else ""
         return DatabaseError(
             f"The private Postgres could not {verb}{cause}. See {self.log}, or set STUDIO_DATABASE_URL."
         )
+
+
+def folder_mode() -> int:
+    """On Windows, 0o700 would shut out `initdb`, which gives up an administrator's rights."""
+    return 0o777 if sys.platform == "win32" else 0o700
 
 
 def private(folder: Path) -> bool:

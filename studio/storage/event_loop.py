@@ -12,11 +12,11 @@ import asyncio
 import contextlib
 import os
 import threading
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import ContextVar, copy_context
 from functools import cache
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from studio.errors import UsageError
@@ -24,7 +24,37 @@ from studio.errors import UsageError
 T = TypeVar("T")
 Source = Callable[[Callable[[T], None]], Coroutine[Any, Any, Any]]  # work that reports through a callback
 CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
+Threads = set[Future[Any]]
+THREADS: ContextVar[Threads | None] = ContextVar("threads", default=None)
+GLANCE = 0.2  # seconds. On Windows, before Python 3.14, Ctrl-C is noticed only between two waits.
 starting = threading.Lock()
+
+
+class Executor(ThreadPoolExecutor):
+    """Threads without limit, because a tool may wait for a run that needs threads of its own."""
+
+    def __init__(self) -> None:
+        super().__init__(10**6, "studio-tool")
+
+    def submit(self, *args: Any, **keys: Any) -> Future[Any]:
+        thread = super().submit(*args, **keys)
+        if (threads := THREADS.get()) is not None:
+            threads.add(thread)
+        return thread
+
+
+@contextlib.contextmanager
+def noting_threads(left_running: Threads) -> Iterator[None]:
+    """If the block is cancelled, the threads that it started cannot be. Add them to `left_running`."""
+    started: Threads = set()
+    before = THREADS.set(started)
+    try:
+        yield
+    except asyncio.CancelledError:
+        left_running |= started
+        raise
+    finally:
+        THREADS.reset(before)
 
 
 def own_loop(name: str = "studio-loop") -> asyncio.AbstractEventLoop:
@@ -46,7 +76,7 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 def start_loop(name: str, process: int) -> asyncio.AbstractEventLoop:
     """Start a loop, once for each process."""
     loop = asyncio.SelectorEventLoop()  # psycopg refuses Windows' default loop
-    loop.set_default_executor(ThreadPoolExecutor(128, "studio-tool"))
+    loop.set_default_executor(Executor())
 
     def serve() -> None:
         while True:
@@ -85,13 +115,17 @@ class Job(Generic[T]):
     def stop(self) -> None:
         if not self.outcome.done():
             self.loop.call_soon_threadsafe(lambda: self.task.cancel())
-            wait([self.outcome], timeout=10)
+            # The garbage collector closes a dropped stream on any thread, and our loops must never wait.
+            if threading.current_thread().name not in ("studio-loop", "studio-tools"):
+                wait([self.outcome], timeout=5)
 
 
 def block_on(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` and wait for it. Ctrl-C stops it."""
     job = Job(work, blocking=True)
     try:
+        while not wait([job.outcome], GLANCE).done:
+            pass
         return job.outcome.result()
     finally:
         job.stop()
@@ -126,8 +160,14 @@ def iterate(source: Source[T]) -> Generator[T, None, None]:
     items: SimpleQueue[T | None] = SimpleQueue()
     job = Job(source(items.put), blocking=True)
     job.outcome.add_done_callback(lambda _: items.put(None))
+
+    def next_item() -> T | None:
+        while True:
+            with contextlib.suppress(Empty):
+                return items.get(timeout=GLANCE)
+
     try:
-        while (item := items.get()) is not None:
+        while (item := next_item()) is not None:
             yield item
         job.outcome.result()
     finally:

@@ -23,10 +23,11 @@ class GraphSaver(AsyncPostgresSaver):
         self._saver, self._stamp = saver, stamp
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await await_on(super().aget_tuple(config))
+        return await await_on(self._saver.line.limited(super().aget_tuple(config)))
 
     async def aget_delta_channel_history(self, *, config: RunnableConfig, channels: Sequence[str]) -> Any:
-        return await await_on(super().aget_delta_channel_history(config=config, channels=channels))
+        reading = super().aget_delta_channel_history(config=config, channels=channels)
+        return await await_on(self._saver.line.limited(reading))
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""

@@ -20,7 +20,7 @@ from typing import Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 
-from studio.text import as_text
+from studio.text import as_text, slug
 
 Messages = Sequence[BaseMessage]
 
@@ -40,8 +40,7 @@ class PlannedCall:
 
     @property
     def is_message(self) -> bool:
-        """An agent is called either by `send_message`, or by a tool of its own, `call_<name>_agent`."""
-        return self.tool == "send_message"
+        return sends_message(self.tool, str(self.agent))
 
     def task_text(self, arguments: dict[str, Any]) -> str:
         """What the called agent is given to read. A message's further fields follow its text, one a line."""
@@ -51,6 +50,11 @@ class PlannedCall:
         further = [key for key in given if key not in ("recipient_agent", "message")]
         fields = [f"{key}: {as_text(given[key])}" for key in further]
         return "\n\n".join([arguments["message"], "\n".join(fields)]) if fields else arguments["message"]
+
+
+def sends_message(tool: str | None, agent: str) -> bool:
+    """An agent is called either by a tool of its own, or by `send_message`, which may have another name."""
+    return tool != f"call_{slug(agent)}_agent"
 
 
 def new_note(kind: str, **fields: Any) -> dict[str, Any]:

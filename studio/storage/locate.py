@@ -7,7 +7,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from studio.config import settings
-from studio.errors import ConfigError, DatabaseError
+from studio.errors import MORE_FILES, OUT_OF_FILES, ConfigError, DatabaseError
 from studio.storage.cluster import Cluster
 from studio.text import first_words
 
@@ -19,6 +19,12 @@ PARTS = {
     "DB_NAME": "dbname",
 }
 DEFAULTS = {"connect_timeout": "10", "client_encoding": "UTF8"}
+FIXES = {  # by SQLSTATE, for a server that answers and refuses
+    "42501": "grant this role CREATE on the schema for the first use, and access to studio's tables",
+    "25006": "it is read-only, so connect to the primary server, or allow writes again",
+    "53100": "make room on its disk",
+    "22P05": "its encoding cannot hold this text, so use a database created with ENCODING 'UTF8'",
+}
 
 
 def conninfo() -> str:
@@ -36,8 +42,19 @@ def describe() -> str:
     return "the private Postgres cluster" if parts is None else place(parts)
 
 
+def failed(error: BaseException) -> DatabaseError:
+    """The error to raise when a statement fails."""
+    cause = first_words(str(error).strip().partition("\n")[0].rstrip("."), 300)
+    fix = FIXES.get(getattr(error, "sqlstate", ""), "try again when it is running")
+    return DatabaseError(f"The database failed ({cause}): {fix}. What was stored is kept.")
+
+
 def unreachable(error: BaseException, conninfo: str) -> DatabaseError:
     """The error to raise when a connection to `conninfo` fails or is lost."""
+    if getattr(error, "sqlstate", "") in FIXES:
+        return failed(error)
+    if OUT_OF_FILES in str(error):
+        return DatabaseError(f"The database was not reached: {MORE_FILES}.")
     parts, cluster = parse(conninfo), Cluster()
     if parts.get("host") == str(cluster.sockets):
         where, fix = "the private Postgres cluster", f"try again, which starts it, or see {cluster.log}"

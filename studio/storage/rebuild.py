@@ -10,7 +10,15 @@ from studio.events import Paused
 from studio.storage import runs
 from studio.storage.connections import connected
 from studio.storage.content import images_in
-from studio.storage.history import Messages, PlannedCall, calls_of, has_failed, kind_of, note_of
+from studio.storage.history import (
+    Messages,
+    PlannedCall,
+    calls_of,
+    has_failed,
+    kind_of,
+    note_of,
+    sends_message,
+)
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
 from studio.storage.reports import attached_to, delivered, expand_references, report_in, text_in
 from studio.storage.saver import Saver
@@ -45,7 +53,9 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
                     leaves[call.agent].calls.append(call)
                 elif call.agent and call.thread_id:
                     if call.thread_id not in seen:
-                        pair = f"{agent}->{call.agent}" if call.tool == "send_message" else call.agent
+                        pair = (
+                            f"{agent}->{call.agent}" if sends_message(call.tool, call.agent) else call.agent
+                        )
                         made.children.append(await conversation(call.agent, pair, call.thread_id))
                     if task := delivered.get(call.id):
                         call.task, call.attached = task.text, task.attached

@@ -8,7 +8,7 @@ they are passed over, and such a run opens whole.
 from langgraph.checkpoint.base import CheckpointTuple, PendingWrite
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
-from studio.storage.connections import Line
+from studio.storage.line import Line
 
 StoredThread = tuple[CheckpointTuple | None, list[PendingWrite]]
 LOGS = ("messages", "spawned")  # the state's channels, which are rebuilt by replaying their writes
@@ -22,9 +22,10 @@ ORDER BY (metadata ->> 'step')::integer, task_path COLLATE "C", task_id COLLATE 
 
 async def load_thread(line: Line, thread_id: str) -> StoredThread:
     library, place = AsyncPostgresSaver(line.connection), {"thread_id": thread_id}
-    latest = await library.aget_tuple({"configurable": place})
+    latest = await line.limited(library.aget_tuple({"configurable": place}))
     if latest and (parents := latest.metadata.get("parents")):
-        latest = await library.aget_tuple({"configurable": place | {"checkpoint_id": parents[""]}})
+        place["checkpoint_id"] = parents[""]
+        latest = await line.limited(library.aget_tuple({"configurable": place}))
     if latest is None:
         return None, []
     for channel in LOGS:

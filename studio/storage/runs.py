@@ -7,36 +7,47 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from studio.errors import UnknownThread, UsageError
-from studio.storage.connections import Line, TableRow, connected, sole_writer
+from studio.errors import UnknownThread, UsageError, notify
+from studio.storage import jobs
+from studio.storage.connections import connected
+from studio.storage.line import Line, TableRow
+from studio.storage.locks import sole_writer
 from studio.text import first_words
 
 FORMAT = 3  # of this row, and of the notes on messages (see history.py)
 ROOT_ID = re.compile("[0-9a-f]{16}")
-TASK = "studio.deliver"  # the queue's jobs (see studio/workers.py), each with its run's id as its lock
 
 # A run that says it is running, and whose lock nobody holds, was killed or interrupted.
 SELECT = """
-SELECT thread_id, format, updated, details, jobs, CASE WHEN state = 'running' AND thread_id NOT IN (
+SELECT thread_id, format, updated, details, jobs, parked, queue,
+CASE WHEN state = 'running' AND thread_id NOT IN (
     SELECT lpad(to_hex(classid::bigint), 8, '0') || lpad(to_hex(objid::bigint), 8, '0') FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-) THEN 'stopped' ELSE state END AS state FROM studio_runs LEFT JOIN ({}) queue ON lock = thread_id"""
-JOBS = f"""
-SELECT lock, array_agg(args ->> 'message_id') AS jobs FROM procrastinate_jobs
-WHERE task_name = '{TASK}' AND status IN ('todo', 'doing') GROUP BY lock"""
-NO_JOBS = "SELECT NULL::text AS lock, NULL::text[] AS jobs"
-DELETE_JOBS = f"DELETE FROM procrastinate_jobs WHERE task_name = '{TASK}' AND lock = %s"
+) THEN 'stopped' ELSE state END AS state FROM studio_runs LEFT JOIN ({}) its_jobs ON lock = thread_id"""
+# A run's threads all begin with its id, so they stand side by side in an index, whatever the collation.
 DELETE = """
-WITH blobs AS (DELETE FROM checkpoint_blobs WHERE left(thread_id, 17) IN (%s, %s)),
-writes AS (DELETE FROM checkpoint_writes WHERE left(thread_id, 17) IN (%s, %s)),
-checkpoints AS (DELETE FROM checkpoints WHERE left(thread_id, 17) IN (%s, %s)),
-prompts AS (DELETE FROM studio_prompts WHERE thread_id = %s)
-DELETE FROM studio_runs WHERE thread_id = %s"""
+WITH RECURSIVE run AS (SELECT %s::text AS id),
+onward AS (
+    SELECT id FROM run UNION ALL
+    SELECT (SELECT min(thread_id) FROM checkpoints WHERE thread_id > onward.id)
+    FROM onward, run WHERE starts_with(onward.id, run.id)),
+threads AS (
+    SELECT array_agg(onward.id) AS ids FROM onward, run WHERE left(onward.id, 17) IN (run.id, run.id || '-')),
+blobs AS (DELETE FROM checkpoint_blobs WHERE thread_id = ANY ((TABLE threads)::text[])),
+writes AS (DELETE FROM checkpoint_writes WHERE thread_id = ANY ((TABLE threads)::text[])),
+steps AS (DELETE FROM checkpoints WHERE thread_id = ANY ((TABLE threads)::text[])),
+prompts AS (DELETE FROM studio_prompts WHERE thread_id = (TABLE run))
+DELETE FROM studio_runs WHERE thread_id = (TABLE run)"""
 
 
 def new_id() -> str:
     return secrets.token_hex(8)
+
+
+def as_typed(thread_id: object) -> str:
+    """An id without what comes along when it is copied: spaces, quotes, or the full stop of a sentence."""
+    return re.sub(r"^[\W_]+|\W+$", "", str(thread_id)[:10_000]) or str(thread_id)
 
 
 @dataclass(frozen=True)
@@ -66,9 +77,13 @@ class RunRow:
     context: Any = field(default=None, repr=False)  # JSON data for the tools
     error: str | None = None
     updated: datetime = field(default_factory=datetime.now)
+    queue: str | None = field(default=None, compare=False)  # where its next job is, if it has one
+    parked: bool = False  # that job was given up before its message was stored
 
     def as_table_row(self) -> TableRow:
-        details = {key: value for key, value in vars(self).items() if key != "updated"}
+        details = {
+            key: value for key, value in vars(self).items() if key not in ("updated", "queue", "parked")
+        }
         details["decisions"] = {call: vars(decision) for call, decision in self.decisions.items()}
         columns = {"thread_id": details.pop("thread_id"), "state": details.pop("state"), "format": FORMAT}
         return "studio_runs", {**columns, "details": json.dumps(details)}  # text, since jsonb refuses a NUL
@@ -84,21 +99,19 @@ def read_row(row: dict[str, Any]) -> RunRow:
             Decision(**it) if isinstance(it, dict) else Decision(it is None, it or "")
         )
     run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
-    jobs = set(row["jobs"] or ())
-    cut_short = run.state == "stopped" and run.turn in jobs
-    next_in_line = run.state != "running" and not run.waiting and jobs - {run.turn}
-    if cut_short or next_in_line:
+    run.queue, run.parked, queued = row["queue"], bool(row["parked"]), set(row["jobs"] or ())
+    cut_short = run.state == "stopped" and run.turn in queued
+    next_in_line = run.state != "running" and not run.waiting and queued - {run.turn}
+    if run.parked and run.state != "running" and not run.waiting:
+        run.state = "failed"
+    elif cut_short or next_in_line:
         run.state = "queued"  # a worker will go on with it
     return run
 
 
-async def has_queue(line: Line) -> bool:
-    """The queue's tables are made on its first use."""
-    return bool(await line.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
-
-
 async def select(line: Line, which: str, value: object) -> list[dict[str, Any]]:
-    return await line.ask(f"{SELECT.format(JOBS if await has_queue(line) else NO_JOBS)} {which}", value)
+    its_jobs = jobs.BY_RUN if await jobs.has_queue(line) else jobs.NONE
+    return await line.ask(f"{SELECT.format(its_jobs)} {which}", value)
 
 
 def unknown(thread_id: object) -> UnknownThread:
@@ -134,9 +147,11 @@ async def delete(thread_id: str) -> None:
     """Remove a run, its conversations and its queued messages, once its writer, if it has one, is done."""
     async with connected() as line:
         await find(line, thread_id)
-        if queue := await has_queue(line):  # at once, or workers would start on them while this waits
-            await line.ask(f"{DELETE_JOBS} AND status = 'todo'", thread_id)
-        async with sole_writer(line, thread_id):
-            await line.ask(DELETE, *[thread_id, f"{thread_id}-"] * 3, thread_id, thread_id)
+        if queue := await jobs.has_queue(line):  # at once, or workers would start on them while this waits
+            await jobs.delete(line, thread_id, only_waiting=True)
+        async with sole_writer(
+            line, thread_id, lambda: notify(f"Run {thread_id} is at work. Waiting for it.")
+        ):
+            await line.ask(DELETE, thread_id)
             if queue:
-                await line.ask(DELETE_JOBS, thread_id)
+                await jobs.delete(line, thread_id)

@@ -21,8 +21,8 @@ from langgraph.checkpoint.serde.types import ERROR, INTERRUPT, RESUME, TASKS, _D
 from langgraph.constants import START
 
 from studio.errors import RunFailed
-from studio.storage.connections import Line, TableRow
 from studio.storage.history import Messages, add_new_messages
+from studio.storage.line import Line, TableRow
 from studio.storage.replay import LOGS, StoredThread, load_thread
 from studio.storage.runs import RunRow, new_id
 from studio.text import digest
@@ -36,13 +36,14 @@ class Saver(AsyncPostgresSaver):
 
     def __init__(self, line: Line, row: RunRow) -> None:
         super().__init__(line.connection)
-        self._line, self._row = line, row
+        self.line, self.row = line, row
         self._loaded: dict[str, StoredThread] = {}  # threads that were read, and not written to since
         self._prompts: dict[str, str] = {}  # those added so far, and their digests
         self._extra: list[TableRow] = []  # to store with the next step of any thread
         self._held: defaultdict[str, list[TableRow]] = defaultdict(list)  # to store with a thread's next step
         self._parallel: set[str] = set()  # threads whose current step has several tasks
         self._failure: Exception | None = None
+        self.has_stored: bool | None = False  # None until the database has answered the first write
 
     def expect_new_thread(self, thread_id: str) -> None:
         """Say that a thread does not exist yet, which saves looking for it in the database."""
@@ -52,14 +53,14 @@ class Saver(AsyncPostgresSaver):
         """Store a system prompt with the next step. Returns the digest by which messages refer to it."""
         if prompt not in self._prompts:
             self._prompts[prompt] = digest(prompt)
-            row = {"thread_id": self._row.thread_id, "digest": digest(prompt), "prompt": json.dumps(prompt)}
+            row = {"thread_id": self.row.thread_id, "digest": digest(prompt), "prompt": json.dumps(prompt)}
             self._extra.append(("studio_prompts", row))
         return self._prompts[prompt]
 
     def add_agent(self, agent: str) -> None:
         """Note, with the next step, that only a team which has this agent can continue the run."""
-        if agent not in self._row.agents:
-            self._row.agents.append(agent)
+        if agent not in self.row.agents:
+            self.row.agents.append(agent)
             self.add_run_row()
 
     def add_model_call(self, thread_id: str, task_id: str, made: dict[str, Any]) -> None:
@@ -69,7 +70,7 @@ class Saver(AsyncPostgresSaver):
 
     async def load_model_calls(self, thread_id: str) -> list[tuple[str, dict[str, Any]]]:
         """Those calls, each with the id of its task."""
-        rows = await self._line.ask(MODEL_CALLS, thread_id)
+        rows = await self.line.ask(MODEL_CALLS, thread_id)
         return [(row["checkpoint_id"], self.serde.loads_typed(("msgpack", row["blob"]))) for row in rows]
 
     def close(self) -> None:
@@ -78,10 +79,10 @@ class Saver(AsyncPostgresSaver):
 
     def add_run_row(self) -> None:
         """Store the run's row, as it is now, with the next step."""
-        self._extra.append(self._row.as_table_row())
+        self._extra.append(self.row.as_table_row())
 
     async def store_run_row(self) -> None:
-        await self.store([self._row.as_table_row()])
+        await self.store([self.row.as_table_row()])
 
     async def load_history(self, thread_id: str) -> Messages:
         """A thread's messages, with the results of those parallel calls that have finished."""
@@ -91,7 +92,7 @@ class Saver(AsyncPostgresSaver):
 
     async def _load(self, thread_id: str) -> StoredThread:
         if thread_id not in self._loaded:
-            self._loaded[thread_id] = await load_thread(self._line, thread_id)
+            self._loaded[thread_id] = await load_thread(self.line, thread_id)
         return self._loaded[thread_id]
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
@@ -122,7 +123,7 @@ class Saver(AsyncPostgresSaver):
             return  # a task that raised simply runs again, and an exception's text is not ours to keep
         rows = self._write_rows(config, writes, task_id, task_path)
         if RESUME in channels:  # given the same answer again, LangGraph would use it for the next question
-            self._row.answers = {}
+            self.row.answers = {}
             self.add_run_row()
         await self.store(rows)
 
@@ -159,7 +160,7 @@ class Saver(AsyncPostgresSaver):
                 "channel": channel,
                 **self._encode(value),
             }
-            rows.append(("marks" if channel in WRITES_IDX_MAP else "checkpoint_writes", row))
+            rows.append(("checkpoint_writes", row))
         return rows
 
     def checkpoint_rows(
@@ -187,15 +188,19 @@ class Saver(AsyncPostgresSaver):
         for table, row in rows:
             if table not in ("studio_runs", "studio_prompts"):
                 self._loaded.pop(row["thread_id"], None)
+        self.has_stored = self.has_stored or None
         try:
-            await self._line.write(rows)
+            await self.line.write(rows)
         except Exception as error:
             self._failure = error
+            if self.line.usable:  # so the server itself has refused
+                self.has_stored = bool(self.has_stored)
             raise
+        self.has_stored = True
 
-    def _encode(self, value: Any) -> dict[str, str]:
+    def _encode(self, value: Any) -> dict[str, Any]:
         kind, blob = self.serde.dumps_typed(value)
-        return {"type": kind, "blob": f"\\x{blob.hex()}"}
+        return {"type": kind, "blob": blob}
 
     def get_next_version(self, current: str | None, channel: None) -> str:
         # The library's 49 characters tell forks apart. A thread with one writer has none.

@@ -12,7 +12,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
 from studio.config import settings
-from studio.errors import ConfigError
+from studio.errors import ConfigError, if_slow
 from studio.storage import locate
 
 TABLES = """
@@ -37,19 +37,31 @@ KEEPALIVES = {
     "tcp_user_timeout": 25000,
 }
 OPTIONS: dict[str, Any] = {"autocommit": True, "row_factory": dict_row}
+SLOW = (
+    "Still waiting for the database. On first use its tables are made, and another session's long "
+    "transaction can hold that up. The view pg_stat_activity shows which."
+)
+
+
+def with_keepalives(conninfo: str) -> str:
+    return make_conninfo(**{**KEEPALIVES, **conninfo_to_dict(conninfo)})  # type: ignore[arg-type]
 
 
 def prepare(conninfo: str) -> str:
     """Create the tables if they are missing. Returns the connection string to use."""
-    conninfo = make_conninfo(**{**KEEPALIVES, **conninfo_to_dict(conninfo)})  # type: ignore[arg-type]
+    conninfo = with_keepalives(conninfo)
     try:
-        with psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as connection:
+        with if_slow(SLOW), psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as connection:
             refuse_transaction_pooling(connection, conninfo)
             if not is_ready(connection):
                 # Polled: a session that waits inside Postgres would deadlock with CREATE INDEX CONCURRENTLY.
                 while not value(connection, "SELECT pg_try_advisory_lock(hashtext('studio'), 0)"):
                     time.sleep(0.05)
-                PostgresSaver(connection).setup()
+                saver = PostgresSaver(connection)
+                if not value(connection, "SELECT to_regclass('checkpoints')"):
+                    # Nobody uses tables that are new, and CONCURRENTLY would wait for every open snapshot.
+                    saver.MIGRATIONS = [each.replace(" CONCURRENTLY", "") for each in saver.MIGRATIONS]
+                saver.setup()
                 connection.execute(TABLES)
     except psycopg.Error as error:
         raise locate.unreachable(error, conninfo) from None
@@ -74,8 +86,11 @@ def refuse_transaction_pooling(connection: psycopg.Connection[Any], conninfo: st
     session = value(connection, ask)
     if session == connection.info.backend_pid:
         return  # no pooler in between
-    with psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as other, other.transaction():
-        if value(other, ask) != session and all(value(connection, ask) == session for _ in range(3)):
+    with psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as other:
+        with other.transaction():
+            is_shared = value(other, ask) == session or value(connection, ask) != session
+        # The pool now has two idle sessions. One that hands them out in turn gives us the other.
+        if not is_shared and all(value(connection, ask) == session for _ in range(3)):
             return
     raise ConfigError(
         "The database is behind a pooler in transaction mode, such as PgBouncer, which cannot hold the lock "

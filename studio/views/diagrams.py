@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from studio.agent import SendMessage
 from studio.config.team import Team
 from studio.storage.record import Message, Record
 from studio.views.captions import UNDERSTUDY, gist, one_line
@@ -96,7 +97,7 @@ def links(agency: Team, name: str) -> Iterator[tuple[str, str, bool]]:
     for target in role.agent.delegates_to:
         yield target, "delegates_to", role.guards(agency.agents[target].tool_name, target)
     for target in role.agent.talks_to:
-        yield target, "talks_to", role.guards("send_message", target)
+        yield target, "talks_to", role.guards((role.agent.send_message or SendMessage).tool_name, target)
     for tool in role.tools.values():
         if tool.function:
             yield tool.name, "tools", role.guards(tool.name, None)

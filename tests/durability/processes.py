@@ -11,11 +11,11 @@ import time
 from itertools import count
 
 from studio import Agency, cli
-from studio.storage.connections import Line
+from studio.storage.line import Line
 
 IMPORTED_LATE = """pytest studio.config studio.views.live rich._emoji_codes httpcore2 anyio._backends._asyncio
 openai.resources.chat openai.lib.streaming.chat openai.types.chat langchain_core.tracers.context"""
-FORKS = multiprocessing.get_context("forkserver")
+FORKS = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
 FORKS.set_forkserver_preload([__name__, *IMPORTED_LATE.split()])
 
 
@@ -102,8 +102,11 @@ class Process:
         assert ("Traceback" in self.err) == traceback
         return self
 
+    def signal(self, number):
+        os.kill(self.process.pid, number)
+
     def interrupt(self):
-        os.kill(self.process.pid, signal.SIGINT)
+        self.signal(signal.SIGINT)
         return self.wait(130)
 
     def kill(self):

@@ -11,7 +11,15 @@ from studio.views.tree import tree
 
 def sql(query, *values, url=None):
     with psycopg.connect(url or os.environ["STUDIO_DATABASE_URL"], autocommit=True) as connection:
-        return connection.execute(query, values or None).fetchall()
+        cursor = connection.execute(query, values or None)
+        return cursor.fetchall() if cursor.description else []
+
+
+def alter_database(change):
+    """Change a setting of the test's database, for the sessions that start from now on."""
+    with psycopg.connect(os.environ["STUDIO_DATABASE_URL"], autocommit=True) as connection:
+        connection.execute("SET default_transaction_read_only = off")
+        connection.execute(f"ALTER DATABASE {connection.info.dbname} {change}")
 
 
 def whole(thread_id):

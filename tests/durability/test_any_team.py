@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from studio import Agency, Agent, DatabaseError, RunFailed, ScriptedModel
 from studio.models.wire import Fault, Reply, SentCall
-from studio.storage.connections import Line
+from studio.storage.line import Line
 from studio.views.transcript import transcript
 from tests.durability.stored import turns, whole
 from tests.loopback import assert_valid

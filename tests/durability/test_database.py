@@ -96,7 +96,7 @@ def test_the_next_cell_works_after_its_connections_have_died(cluster, solo, monk
 
 
 @contextmanager
-def pgbouncer(mode, folder):
+def pgbouncer(mode, folder, in_turn=0):
     """The address of a PgBouncer in front of the test database."""
     database = conninfo_to_dict(os.environ["STUDIO_DATABASE_URL"])
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -104,6 +104,7 @@ def pgbouncer(mode, folder):
     (folder / "pgbouncer.ini").write_text(
         f"[databases]\npooled = {make_conninfo(**database)}\n[pgbouncer]\npool_mode = {mode}\n"
         f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+        f"server_round_robin = {in_turn}\n"
     )
     as_user = Cluster(folder)._not_as_root()  # it refuses root, as Postgres does
     with subprocess.Popen([*as_user, PGBOUNCER, "-q", "pgbouncer.ini"], cwd=folder) as process:
@@ -121,11 +122,12 @@ def pgbouncer(mode, folder):
 
 
 @pytest.mark.skipif(not PGBOUNCER, reason="PgBouncer is not installed")
-@pytest.mark.parametrize("warm", [0, 4], ids=["cold", "warm"])
+@pytest.mark.parametrize("warm", [0, 2, 4])
+@pytest.mark.parametrize("in_turn", [0, 1], ids=["last-used", "round-robin"])
 def test_pgbouncer_in_transaction_mode_is_refused_with_the_reason(
-    solo, server, start, tmp_path, monkeypatch, warm
+    solo, server, start, tmp_path, monkeypatch, warm, in_turn
 ):
-    with pgbouncer("transaction", tmp_path) as url:
+    with pgbouncer("transaction", tmp_path, in_turn) as url:
         clients = [psycopg.connect(url) for _ in range(warm)]
         for client in clients:
             client.execute("SELECT")  # an open transaction each, so the pool grows to that many sessions

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from studio import Agency, DatabaseError, RunFailed, list_runs
-from studio.storage.connections import Line
+from studio.storage.line import Line
 from studio.storage.saver import Saver
 from tests.durability.stored import turns, whole
 from tests.scripts import agent, call, echo, fault, message, results, said, sent

@@ -259,3 +259,30 @@ finally:
         shutil.chown(home, 65534, 65534)
         user = python(code, cwd=home, env={"HOME": home, "PATH": "/usr/local/bin:/usr/bin:/bin"})
         assert user.communicate(timeout=60)[0] == f"{home}/.local/share/supervisor-studio/postgres/data\n"
+
+
+@pytest.mark.parametrize("left", ["", "\0" * 100, "a stranger's pid"], ids=["empty", "nuls", "reused"])
+@pytest.mark.parametrize("has_proc", [True, False], ids=["linux", "elsewhere"])
+def test_it_starts_whatever_a_power_cut_left_in_its_lock_files(cluster, monkeypatch, left, has_proc):
+    lines = cluster.pid_file.read_text().splitlines()
+    cluster.stop()
+    for file in (cluster.pid_file, cluster.sockets / f"{module.SOCKET}.lock"):
+        file.write_text("\n".join(["1", *lines[1:], ""]) if "pid" in left else left)
+    if not has_proc:
+        monkeypatch.setattr(sys, "platform", "darwin")
+        monkeypatch.setattr(Cluster, "_alive", lambda self: False)
+    cluster.start()
+    assert ask(cluster, "select count(*) from kept") == 1
+
+
+def test_no_second_server_starts_on_the_data_of_one_that_cannot_be_seen(cluster, monkeypatch):
+    kept, pid = cluster.pid_file.read_text(), server_pid(cluster)
+    (cluster.sockets / module.SOCKET).unlink()
+    cluster.pid_file.write_text("")
+    monkeypatch.setattr(module.time, "sleep", lambda _: None)
+    try:
+        with pytest.raises(DatabaseError, match="still in use"):
+            cluster.start()
+    finally:
+        cluster.pid_file.write_text(kept)
+    assert server_pid(cluster) == pid

@@ -1,6 +1,7 @@
 """The explorer: run a team, watch it work, read what each agent saw, and step in, all in one widget."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from studio.agency import Agency
 from studio.errors import StudioError, UsageError, did_you_mean
 from studio.models.client import has_understudy
 from studio.run import list_runs, load_record
-from studio.storage.event_loop import CALLERS_LOOP, spare_loop
+from studio.storage.event_loop import CALLERS_LOOP, GLANCE, spare_loop
 from studio.storage.record import Record
 from studio.text import first_words
 from studio.views.captions import OTHER_WRITER
@@ -69,8 +70,9 @@ class Explorer:
 
     def wait(self, timeout: float | None = None) -> bool:
         """Block until the panel is idle or the time is up, and say whether it is idle."""
-        if self._worker:
-            self._worker.join(timeout)
+        end = time.monotonic() + (math.inf if timeout is None else timeout)
+        while self._worker and self._worker.is_alive() and (left := end - time.monotonic()) > 0:
+            self._worker.join(min(left, GLANCE))
         return not self.busy
 
     @property

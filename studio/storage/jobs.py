@@ -1,0 +1,64 @@
+"""What studio itself reads and writes in Procrastinate's tables. A job has its run's id as its lock."""
+
+import json
+from typing import Any
+
+from studio.storage.line import Line
+
+TASK = "studio.deliver"
+OURS = f"task_name = '{TASK}' AND lock = %s"
+# A job that was given up before its message was stored is the only copy, so it stays, put off for a century.
+PARKED = "scheduled_at > now() + interval '50 years'"
+BY_RUN = f"""
+SELECT lock, array_agg(args ->> 'message_id') AS jobs, bool_or({PARKED}) AS parked,
+    (array_agg(queue_name::text ORDER BY id))[1] AS queue
+FROM procrastinate_jobs WHERE task_name = '{TASK}' AND status IN ('todo', 'doing') GROUP BY lock"""
+NONE = "SELECT NULL::text AS lock, NULL::text[] AS jobs, false AS parked, NULL::text AS queue"
+# A message behind a paused run is put off for a day, and brought forward once the run has moved on.
+WAKE = """
+UPDATE procrastinate_jobs SET scheduled_at = NULL FROM studio_runs
+WHERE queue_name = %(queue)s AND status = 'todo' AND thread_id = lock AND state <> 'paused'
+  AND scheduled_at BETWEEN now() + interval '1 hour' AND now() + interval '2 days'"""
+# A failed try is an event of its job. It is dated by the run's last stored step, which is how the tries that
+# got no further are told from the others. The job's own `attempts` also counts waits and restarts.
+COUNT_FAILURE = """
+WITH try AS (SELECT id, to_timestamp(%s) AS step FROM procrastinate_jobs WHERE id = %s),
+added AS (INSERT INTO procrastinate_events (job_id, type, at) SELECT id, 'failed', step FROM try)
+SELECT count(*) + 1 AS tries FROM procrastinate_events, try
+WHERE job_id = try.id AND type = 'failed' AND at = step"""
+# Several workers see a dead one's job at once. The one that gets a row back deals with it.
+CLAIM = """
+UPDATE procrastinate_jobs SET worker_id = %(worker)s
+WHERE id = %(job)s AND status = 'doing' AND worker_id IS NOT DISTINCT FROM %(silent)s RETURNING id"""
+
+
+async def has_queue(line: Line) -> bool:
+    """The queue's tables are made on its first use."""
+    return bool(await line.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
+
+
+async def count_failure(line: Line, job_id: int, last_step: float) -> int:
+    return (await line.ask(COUNT_FAILURE, last_step, job_id))[0]["tries"]
+
+
+async def parked_message(line: Line, root: str) -> list[Any]:
+    """The id, the content, the recipient and the context of a run's message that was given up."""
+    [row] = await line.ask(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {PARKED}", root)
+    return [row["args"]["message_id"], *json.loads(row["args"]["payload"]), None][:4]
+
+
+async def unpark(line: Line, root: str, delivered: str = "") -> None:
+    """Let a job that was given up be tried again, unless its message is the one just `delivered`."""
+    await line.ask(
+        f"DELETE FROM procrastinate_jobs WHERE {OURS} AND args ->> 'message_id' = %s", root, delivered
+    )
+    await line.ask(f"UPDATE procrastinate_jobs SET scheduled_at = NULL WHERE {OURS} AND {PARKED}", root)
+
+
+async def move(line: Line, root: str, queue: str) -> None:
+    await line.ask(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
+
+
+async def delete(line: Line, root: str, *, only_waiting: bool = False) -> None:
+    which = "AND status = 'todo'" if only_waiting else ""
+    await line.ask(f"DELETE FROM procrastinate_jobs WHERE {OURS} {which}", root)

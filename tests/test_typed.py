@@ -1,0 +1,114 @@
+"""What people type, and teams that they edit between two messages."""
+
+import pytest
+from pydantic import BaseModel
+
+import studio
+from studio import Agency, Agent, ConfigError, SendMessage
+from tests.scripts import agent, call, echo, results, said
+
+PROMPT = "name: poet\nsystem_prompt: |\n  Role: write.\n\n  ## Title\n  One line.\n"
+
+
+def load(folder, text):
+    (folder / "poet.yml").write_text(text, encoding="utf-8")
+    return Agency.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        (
+            f"{PROMPT}## Tagline\n\n\n  Short: a few words.\n  ## Story\n",
+            "7: YAML takes this line for a comment",
+        ),
+        (f"{PROMPT}# Tagline\n  Short.\n", "7: YAML takes this line for a comment"),
+        (f"{PROMPT}Keep it short.\n  And sweet.\n", "7: indent this line"),
+        (f"{PROMPT}- short\n  and sweet\n", "7: indent this line"),
+        (PROMPT.replace(" |", ""), "2: a text of several lines needs '|'"),
+        ("system_prompt:\n  You write.\n\n  Quality bar: high.\n", "1: a text of several lines needs '|'"),
+        ("system_prompt: You write.\n  Quality bar: high.\n", "1: a text of several lines needs '|'"),
+        ("baker:\n  role: Baker\n  goal: Bake\ncook:\n  role: Cook\n", "1: write one file for each agent"),
+        ("agents:\n  - role: Baker\n    goal: Bake\n", "1: write one file for each agent"),
+        (
+            "name: poet\nrole: Poet\ngoal: Write\n",
+            "2: unknown key 'role'. An agent's role, goal and backstory",
+        ),
+    ],
+)
+def test_a_slip_is_reported_on_the_line_at_fault(tmp_path, text, told):
+    with pytest.raises(ConfigError) as error:
+        load(tmp_path, text)
+    assert f"poet.yml:{told}" in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        (f"{PROMPT}## Tagline\n", [7]),
+        (f"{PROMPT}## Tagline\ntemperature: 1\n## About the model\n", [7]),
+        ("system_prompt:\n  Write these.\n  # Title\n  ## Story\n", [3, 4]),
+        (f"## The poet\n{PROMPT}# warm\ntemperature: 1\n", []),
+        (PROMPT.rstrip() + "\n  ## Last", []),
+    ],
+)
+def test_a_heading_that_yaml_takes_for_a_comment_gets_a_warning(tmp_path, caplog, text, lines):
+    load(tmp_path, text)
+    assert [int(each.split("poet.yml:")[1].split(":")[0]) for each in caplog.messages] == lines
+
+
+@pytest.mark.parametrize("typed", ["{} ", " {}\n", "{}\u00a0", "'{}'", "`{}`.", "\u200b{}"])
+def test_a_thread_id_is_found_however_it_was_copied(typed):
+    agency = Agency(agent("poet", echo))
+    thread_id = agency.run("one").thread_id
+    typed = typed.format(thread_id)
+    assert agency.run("two", typed).thread_id == agency.resume(typed).thread_id == thread_id
+    assert (studio.load_run(typed).thread_id, studio.load_run(typed).text) == (thread_id, "did two")
+    studio.delete_run(typed)
+    assert thread_id not in [row.thread_id for row in studio.list_runs()]
+
+
+def test_a_send_message_may_have_a_name_of_its_own_and_a_flow_may_be_an_arrow():
+    class Brief(SendMessage):
+        tool_name = "send_brief"
+        mood: str
+
+    dev = agent("dev", echo)
+    brief = call("send_brief", recipient_agent="dev", message="Build", mood="calm")
+    ceo = agent("ceo", [brief, brief, "Done."])
+    run = Agency(ceo, communication_flows=[ceo > dev], send_message_tool_class=Brief).run("Go")
+    assert said(dev, "user") == ["Build\n\nmood: calm"] * 2 and results(ceo)[0] == "did Build\n\nmood: calm"
+    assert [each.label for each in run.record.conversations] == ["user->ceo", "ceo->dev"]
+    with pytest.raises(ConfigError, match="two flows"):
+        Agency(ceo, communication_flows=[ceo > dev > ceo])
+
+
+def test_a_prompt_that_names_a_file_gets_a_warning(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    Agency(Agent("poet", "./instructions.md"), Agent("odd", "\0" + "é" * 290))
+    assert not caplog.messages
+    (tmp_path / "instructions.md").touch()
+    Agency(Agent("poet", instructions="./instructions.md"), shared_instructions="instructions.md")
+    assert ["is the name of a file" in each for each in caplog.messages] == [True, True]
+
+
+def test_a_finished_run_resumes_after_its_entry_is_given_an_output_type():
+    class Poem(BaseModel):
+        title: str
+
+    poet = agent("poet", echo)
+    assert Agency(poet.but(output_type=Poem)).resume(Agency(poet).run("one").thread_id).text == "did one"
+
+
+def test_a_finished_thread_takes_a_message_after_a_stateless_helper_is_removed():
+    for remembers in (False, True):
+        helper = agent("helper", echo, memory=remembers)
+        first = Agency(agent("boss", [call("call_helper_agent", task="a"), "ok"], delegates_to=helper)).run(
+            "Go"
+        )
+        alone = Agency(agent("boss", echo))
+        if remembers:
+            with pytest.raises(ConfigError, match="needs helper"):
+                alone.run("more", first.thread_id)
+        else:
+            assert alone.run("more", first.thread_id).text == "did more"
