@@ -2,6 +2,7 @@
 
 import codecs
 import locale
+import logging
 import os
 import re
 import shutil
@@ -161,9 +162,10 @@ def pytest_collectstart(collector):
 
 @pytest.fixture(autouse=True)
 def restored_environment():
-    """Reading a `.env` changes the environment, and the next test must not see that."""
+    """Reading a `.env` changes the environment, and `--debug` the log. The next test must not see that."""
     with mock.patch.dict(os.environ):
         yield
+    logging.getLogger("studio").setLevel(logging.NOTSET)
 
 
 @pytest.fixture

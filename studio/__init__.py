@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from studio.errors import ConfigError, DatabaseError, RunFailed, StudioError, UnknownThread, UsageError
     from studio.models.client import chat_model
     from studio.models.scripted import ScriptedModel
-    from studio.run import Run, delete_run, list_runs, load_run
+    from studio.run import Run, compare, delete_run, list_runs, load_run
     from studio.storage.schema import checkpointer
     from studio.usage import Price, Usage
     from studio.views.explorer import Explorer as Explorer
@@ -21,7 +21,7 @@ HOMES = {
     "agent": ["Agent", "SendMessage"],
     "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
     "models.scripted": ["ScriptedModel"],
-    "run": ["Run", "delete_run", "list_runs", "load_run"],
+    "run": ["Run", "compare", "delete_run", "list_runs", "load_run"],
     "models.client": ["chat_model"],
     "cli.shortcuts": ["run_main_agent", "status", "visualize_subagents"],
     "storage.schema": ["checkpointer"],
@@ -32,7 +32,8 @@ HOMES = {
 __all__ = [
     "Agency", "Agent", "ConfigError", "DatabaseError", "Price", "Run", "RunFailed", "ScriptedModel",
     "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError", "chat_model", "checkpointer",
-    "delete_run", "events", "list_runs", "load_run", "run_main_agent", "status", "visualize_subagents",
+    "compare", "delete_run", "events", "list_runs", "load_run", "run_main_agent", "status",
+    "visualize_subagents",
 ]
 # fmt: on
 

@@ -1,7 +1,7 @@
 """A team of agents: who may call whom, and how to run, resume and watch it."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
@@ -15,6 +15,7 @@ from studio.config.loading import load_team
 from studio.config.team import Team
 from studio.engine.graph import builder
 from studio.engine.request import Request
+from studio.engine.retakes import Retake
 from studio.engine.runner import run_turn
 from studio.events import Event, Finished
 from studio.run import Run
@@ -23,6 +24,8 @@ from studio.storage.event_loop import aiterate, await_on, block_on, iterate
 from studio.storage.schema import checkpointer
 
 Who = Agent | str | None
+Source = Run | str | Path  # a run, its thread id, or its saved file
+Redo = Sequence[Agent | str] | str
 
 
 class RunOptions(TypedDict, total=False):
@@ -44,6 +47,7 @@ class Agency(Team):
     """`Agency(ceo, communication_flows=[(ceo, dev)])`, or `Agency.load(folder)`. `Team` has the arguments."""
 
     thread_id: str | None = None  # the thread that `get_response` continues
+    load_again: Callable[[], "Agency"] | None = None  # for a team that is just what its files say
 
     @cached_property
     def _responding(self) -> asyncio.Lock:
@@ -52,7 +56,9 @@ class Agency(Team):
     @classmethod
     def load(cls, where: str | Path | None = None, *, store: BaseStore | None = None) -> "Agency":
         """The team in a folder of YAML files, or at `file.py:name`. By default, the project's."""
-        return load_team(where, Agency, store)
+        agency = load_team(where, Agency, store)
+        agency.load_again = partial(cls.load, where and agency.source, store=store)
+        return agency
 
     def but(self, **changes: dict[str, Any]) -> "Agency":
         """A copy with some agents changed: `agency.but(writer={"temperature": 0.5})`."""
@@ -76,6 +82,17 @@ class Agency(Team):
 
     async def aresume(self, thread_id: str, **options: Unpack[ResumeOptions]) -> Run:
         return await await_on(self._run_turn(Request(None, thread_id, **options)))
+
+    def retake(self, source: Source, *, redo: Redo = (), offline: bool = False, **options: Any) -> Run:
+        """Play a run's messages again as a new run, and pay only for the requests that differ.
+
+        `redo` names agents to ask anyway. With `offline`, a request that differs fails the run.
+        It also takes `context=` and `config=`.
+        """
+        return block_on(self._run_turn(Request(None, retake=Retake(source, redo, offline), **options)))
+
+    async def aretake(self, source: Source, *, redo: Redo = (), offline: bool = False, **options: Any) -> Run:
+        return await await_on(self._run_turn(Request(None, retake=Retake(source, redo, offline), **options)))
 
     def stream(
         self, message: Content | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any

@@ -1,6 +1,7 @@
 """One agent, as data. It does nothing by itself: an `Agency` runs it."""
 
 from collections.abc import Callable, Collection
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
@@ -48,10 +49,16 @@ class SendMessage(BaseModel):
 
 
 class Flow(tuple["Agent", "Agent"]):
-    """What `sender > recipient` gives."""
+    """What `sender > recipient` gives. In a chain such as `a > b > c`, the last has the `earlier` ones."""
 
-    def __bool__(self) -> bool:  # Python asks this of `a > b` in `a > b > c`, and would then drop it
-        raise ConfigError("A flow joins two agents. Write a > b > c as two flows: a > b, b > c.")
+    earlier: tuple["Flow", ...] = ()
+
+    def __bool__(self) -> bool:
+        CHAIN.set((*self.earlier, self))  # Python asks this of `a > b`, drops it, and goes on to `b > c`
+        return True
+
+
+CHAIN: ContextVar[tuple[Flow, ...]] = ContextVar("chain", default=())
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:
@@ -176,7 +183,11 @@ class Agent(BaseModel):
         return type(self)(**{**kept, **changes})
 
     def __gt__(self, recipient: "Agent") -> Flow:
-        return Flow((self, recipient))
+        flow, chain = Flow((self, recipient)), CHAIN.get()
+        CHAIN.set(())
+        if chain and any(agent is self or agent is recipient for agent in chain[-1]):
+            flow.earlier = chain
+        return flow
 
     def __hash__(self) -> int:
         return hash(self.name)

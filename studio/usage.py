@@ -29,6 +29,8 @@ class ModelCall:
     output_tokens: int
     system_prompt: str = ""
     trimmed: int = 0  # how many of the oldest messages `max_history` left out
+    setup: str = ""  # the agent's model, settings and tools, as JSON
+    reused: bool = False  # a retake took the reply from its source, and paid nothing
 
 
 @dataclass(frozen=True, repr=False)

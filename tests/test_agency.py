@@ -70,7 +70,8 @@ def test_an_unknown_thread_is_refused_and_none_is_made(thread_id):
 
 
 def test_a_team_that_lacks_a_threads_agents_is_told_where_its_team_was():
-    boss = agent("boss", [call("call_leaf_agent", task="a"), "done"], delegates_to=agent("leaf", echo))
+    leaf = agent("leaf", echo, memory=True)
+    boss = agent("boss", [call("call_leaf_agent", task="a"), "done"], delegates_to=leaf)
     run = Agency(boss, source="/teams/first").run("go")
     with pytest.raises(ConfigError, match="needs leaf, .* was /teams/first"):
         Agency(agent("boss", [])).run("more", run.thread_id)

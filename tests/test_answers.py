@@ -98,6 +98,6 @@ def test_plain_async_and_langchain_tools_run_and_a_failing_one_leaves_the_others
         "HI",
         "Error: broken raised KeyError: 'bad key [hidden]'",
         "Error: leave raised SystemExit: 3",
-        "Error: flood ran, but returned more than 1 MB. Ask it for less.",
+        "Error: flood ran, but returned more than 1 MB of text or 20 MB of files. Ask for less.",
         "Error: add was not run. b: Field required. Call it again.",
     ]

@@ -29,7 +29,7 @@ def test_its_test_passes_without_the_users_model_or_database(tmp_path):
         }
         command = [sys.executable, "-m", "pytest", "-q", f"--basetemp={tmp_path}/.temp"]
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert "1 passed" in done.stdout and server.requests == []
+    assert "2 passed" in done.stdout and server.requests == []
     assert list(tmp_path.rglob("PG_VERSION")) and not list(tmp_path.rglob("postmaster.pid"))
 
 

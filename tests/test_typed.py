@@ -79,8 +79,10 @@ def test_a_send_message_may_have_a_name_of_its_own_and_a_flow_may_be_an_arrow():
     run = Agency(ceo, communication_flows=[ceo > dev], send_message_tool_class=Brief).run("Go")
     assert said(dev, "user") == ["Build\n\nmood: calm"] * 2 and results(ceo)[0] == "did Build\n\nmood: calm"
     assert [each.label for each in run.record.conversations] == ["user->ceo", "ceo->dev"]
-    with pytest.raises(ConfigError, match="two flows"):
-        Agency(ceo, communication_flows=[ceo > dev > ceo])
+    aide = agent("aide", echo)
+    chained = Agency(ceo, communication_flows=[aide < ceo > dev > aide]).agents
+    assert [chained[name].talks_to for name in ("ceo", "dev", "aide")] == [("aide", "dev"), ("aide",), ()]
+    assert Agency(ceo, communication_flows=[ceo > aide]).agents.keys() == {"ceo", "aide"}
 
 
 def test_a_prompt_that_names_a_file_gets_a_warning(tmp_path, monkeypatch, caplog):

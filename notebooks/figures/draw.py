@@ -43,8 +43,9 @@ ABILITIES = {
     13: "many machines",
     14: "real models",
     15: "tools and graphs",
+    16: "retakes",
 }
-LESSONS = range(16)
+LESSONS = range(17)
 
 
 def look(lessons: tuple[int, ...], today: int) -> str:

@@ -27,6 +27,7 @@ app = typer.Typer(
 
 Message = Annotated[str, Argument(metavar="MESSAGE", help="What to ask for; - reads standard input.")]
 Thread = Annotated[str, Argument(metavar="THREAD_ID", help="A run's id, as `studio threads` lists it.")]
+Source = Annotated[str, Argument(metavar="SOURCE", help="A run's id, or a saved run's file.")]
 MaybeThread = Annotated[str | None, Argument(metavar="THREAD_ID", help="Continue this conversation.")]
 Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of YAML, or FILE.py:NAME.")]
 To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
@@ -87,8 +88,30 @@ def resume(
 
 
 @app.command()
+def retake(
+    source: Source,
+    config: Config = None,
+    redo: Annotated[list[str] | None, Option(metavar="AGENT", help="Ask it again in any case.")] = None,
+    offline: Annotated[bool, Option("--offline", help="Fail if a model would have to be asked.")] = False,
+    context: Context = None,
+) -> None:
+    """Play a run again with today's team, and pay only for what has changed."""
+    from studio.engine.retakes import Retake
+
+    options = {"retake": Retake(source, redo or (), offline), "context": from_json(context, "--context")}
+    agency = load(config) if offline else load_to_run(config)
+    raise typer.Exit(terminal.follow(agency, None, None, config, **options))
+
+
+@app.command()
+def export(thread_id: Thread) -> None:
+    """Print a run as JSON. Kept in a file, it can be visualized and retaken anywhere."""
+    sys.stdout.buffer.write(studio.load_run(thread_id).record.stored.as_json().encode())
+
+
+@app.command()
 def visualize(
-    thread_id: Thread,
+    thread_id: Source,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write here, not in logs/visualizations/.")
     ] = None,

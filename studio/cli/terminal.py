@@ -79,6 +79,11 @@ def follow(
         return PAUSED
     if message is None and event.run.record.understudy:  # the answer may be older than today's settings
         print_aside(UNDERSTUDY)
+    if "retake" in how:
+        calls = event.run.record.model_calls
+        print_aside(
+            f"Model calls: {sum(call.reused for call in calls)} reused, {event.run.usage.calls} made."
+        )
     print_line(f"Content: {event.run.text}")
     return 0
 

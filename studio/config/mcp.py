@@ -51,7 +51,7 @@ def setting_as_json(reference: re.Match[str]) -> str:
 def mcp_loop(process: int) -> tuple[BlockingPortal, ExitStack]:
     """A session belongs to the event loop that opened it, so these have one that outlives any run."""
     stack = ExitStack()
-    atexit.register(lambda: os.getpid() == process and stack.close())
+    atexit.register(lambda: stack.close() if os.getpid() == process else None)
     return stack.enter_context(start_blocking_portal()), stack
 
 

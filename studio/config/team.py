@@ -87,6 +87,7 @@ def assemble(
     """The team, with every link an exact name, and with `entry` and `memory` settled."""
     if not all(isinstance(flow, list | tuple) and len(flow) == 2 for flow in flows):
         raise ConfigError("Each flow must be a pair: communication_flows=[(sender, recipient), ...].")
+    flows = [each for flow in flows for each in (*getattr(flow, "earlier", ()), flow)]
     team = gather([*entries, *(agent for flow in flows for agent in flow), *others])
 
     def names(links: Iterable[Any], owner: str | None = None, key: str | None = None) -> list[str]:

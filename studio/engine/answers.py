@@ -19,6 +19,7 @@ from studio.text import first_words, redacted, storable
 
 REPAIRS = 2  # how often one answer goes back to its model
 CUT_OFF = "The answer was cut off at the model's output limit."
+EMPTY, REFUSED = "The answer was empty.", "The model refused:"
 
 
 def parse_answer(agent: Agent, text: str) -> Any:
@@ -34,8 +35,8 @@ async def judge(
     An agent is `excused` from the sections that nobody has written when a call that it owed has failed.
     """
     if ending == "refusal":
-        return "answer", {"fault": f"The model refused: {text}"}
-    fault = {"length": CUT_OFF, "empty": "The answer was empty."}.get(ending)
+        return "answer", {"fault": f"{REFUSED} {text}"}
+    fault = {"length": CUT_OFF, "empty": EMPTY}.get(ending)
     try:
         if not fault:
             return "answer", await accept(task, history, text, excused)

@@ -7,6 +7,7 @@ from studio.engine.approval import require_approval
 from studio.engine.context import Task
 from studio.engine.delegation import delegate
 from studio.engine.results import error_result
+from studio.engine.reuse import stored_result
 from studio.engine.tools import run_tool
 from studio.engine.validation import check_arguments, validate_arguments
 from studio.errors import Mistake
@@ -31,9 +32,12 @@ async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMess
             raise Mistake(call.error)
         # Checked again, because the plan holds no arguments, and the team may have been edited since.
         tool, arguments = check_arguments(task.role, call.tool, call.arguments, history)
-        if edited := require_approval(task, call, arguments):
+        reused = await stored_result(task, call, history)  # only a retake has one
+        if not reused and (edited := require_approval(task, call, arguments)):
             tool, arguments = validate_arguments(task.role, call.tool, arguments | edited)
-        if tool.function:
+        if reused:
+            result = reused
+        elif tool.function:
             result = await run_tool(task, tool.function, call, arguments, history)
         else:
             result = await delegate(task, call, arguments, history)

@@ -16,6 +16,7 @@ from studio import events
 from studio.config.roles import Role
 from studio.config.settings import Limits
 from studio.engine.contracts.receives import Attachment
+from studio.engine.tape import Tape
 from studio.errors import RunFailed
 from studio.models.requests import Model
 from studio.storage.event_loop import Threads
@@ -47,6 +48,7 @@ class Turn:
     store: BaseStore | None  # the team's, for its tools
     left_running: Threads  # the threads of tools that were cut off, for which the run's lock is kept
     answers: dict[str, Any] = field(default_factory=dict)  # for the tools that called `interrupt()`
+    tape: Tape | None = None  # in a retake, the replies of its source
     model_calls: int = 0  # counted against the budget in `limits`
     failure: RunFailed | None = None  # once this is set, no new model call begins
     waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision
@@ -77,6 +79,7 @@ class Task:
     stateless: bool = False
     received: list[Attachment] = field(default_factory=list)  # reports that the agent's `receives` asks for
     blocks: list[Any] | None = None  # the user's whole message, if it has images or files
+    place: tuple[int, ...] = ()  # where it stands in the run, by which a retake tells equal tasks apart
     started: bool = False
 
     @property

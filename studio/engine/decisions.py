@@ -64,6 +64,7 @@ def check_changes(turn: Turn, waiting: events.Paused, changes: dict[str, Any]) -
 def for_middleware(waiting: events.Paused, request: Request) -> dict[str, Any]:
     """An approval or a rejection, as LangChain's `HumanInTheLoopMiddleware` wants it."""
     actions = events.actions_in(waiting.question)
+    decision: dict[str, Any]
     decision = {"type": "approve"} if request.approve else {"type": "reject", "message": request.reject}
     if request.arguments:
         if len(actions) > 1 or not request.arguments.keys() <= waiting.arguments.keys():
@@ -71,7 +72,7 @@ def for_middleware(waiting: events.Paused, request: Request) -> dict[str, Any]:
                 "Only the arguments shown for a single call can be changed. For more, use answer=."
             )
         edited = {"name": waiting.tool, "args": waiting.arguments | request.arguments}
-        decision = {"type": "edit", "edited_action": edited}  # type: ignore[dict-item]
+        decision = {"type": "edit", "edited_action": edited}
     for review in waiting.question.get("review_configs", ()):
         if decision["type"] not in (allowed := review["allowed_decisions"]):
             raise UsageError(f"The middleware allows only these for {review['action_name']}: {allowed}.")

@@ -8,6 +8,7 @@ from langchain_core.runnables import RunnableLambda
 from studio.engine.context import Task
 from studio.engine.contracts import receives
 from studio.engine.results import report_result
+from studio.engine.reuse import place_of
 from studio.engine.thinking import next_messages
 from studio.engine.threads import emit_report, run_on_thread, task_message
 from studio.engine.tracing import trace_only
@@ -29,6 +30,7 @@ async def delegate(
         parent=task,
         stateless=call.thread_id is None,
         received=receives.gather(role.agent.receives, caller, task.text, task.received, history),
+        place=place_of(task, call, history),
     )
     return report_result(call, await (run_stateless(child) if child.stateless else run_on_thread(child)))
 

@@ -82,6 +82,7 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
             newly_left_out.append(largest.id)
         else:
             made = note_call(task, raw, start, task.role.prompt, trimmed=skip)
+            made["setup"] = turn.saver.add_prompt(model.setup)
             return raw, {"model_calls": [made], "left_out": newly_left_out}
 
 

@@ -23,9 +23,10 @@ from studio.engine.results import text_result
 from studio.engine.returned import in_full
 from studio.engine.tracing import trace_only
 from studio.errors import RunFailed, log
+from studio.models.route import without_notes
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
-from studio.storage.history import Messages, calls_of, new_note
+from studio.storage.history import Messages, PlannedCall, calls_of, kind_of, new_note, note_of
 from studio.text import first_words, redacted, storable
 
 
@@ -41,7 +42,7 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
             update: Any = Command(resume=turn.answers)
             if (state.metadata or {}).get("studio_message") != message_id:
                 message = HumanMessage(history[-1].content, id=message_id)
-                update = {"messages": [*results_owed(state), message]}
+                update = {"messages": [*results_owed(state), *missed(history), message]}
             config["callbacks"] = [Meter(task)]
             work = graph.ainvoke(
                 update, config, context=turn.copy_of_context(), durability="sync", version="v2"
@@ -50,7 +51,9 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
         if output.interrupts:
             ask_questions(task, output.interrupts, agent.name, {})
             raise Halt
-        return steps_in(task, history, messages_in(output.value), message_id)
+        said = messages_in(output.value)
+        start = next((at + 1 for at, each in enumerate(said) if each.id == message_id), len(said) - 1)
+        return steps_in(task, history, said[start:])
     except Halt:
         raise
     except (Exception, SystemExit) as error:
@@ -79,14 +82,19 @@ def results_owed(state: StateSnapshot) -> list[BaseMessage]:
     return [results.get(str(call_id), result) for call_id, result in unknown.items()]
 
 
-def steps_in(
-    task: Task, history: Messages, messages: list[BaseMessage], message_id: str
-) -> tuple[list[BaseMessage], str]:
-    """The calls and results that follow our message, in the form that we store, and the answer's text."""
-    start = next((at + 1 for at, each in enumerate(messages) if each.id == message_id), len(messages) - 1)
+def missed(history: Messages) -> list[BaseMessage]:
+    """The earlier messages that the graph has not seen, because a retake reused its replies to them."""
+    replies = [at for at, each in enumerate(history) if kind_of(each) in ("draft", "answer")]
+    reused = [at for at in replies if "reused" in note_of(history[at])]
+    start = max((at + 1 for at in replies if at not in reused), default=0)
+    return [without_notes(each) for each in history[start : max(reused, default=-1) + 1]]
+
+
+def steps_in(task: Task, history: Messages, messages: Messages) -> tuple[list[BaseMessage], str]:
+    """A graph's new calls and results, in the form that we store, and its answer's text."""
     steps: list[BaseMessage] = []
-    open_calls = {}
-    for each in messages[start:]:
+    open_calls: dict[str, PlannedCall] = {}
+    for each in messages:
         if isinstance(each, AIMessage) and each.tool_calls:
             so_far = [*history, *steps]
             plan = [{"id": new_call_id(task.thread_id, so_far, at)} for at in range(len(each.tool_calls))]
@@ -98,7 +106,7 @@ def steps_in(
             open_calls |= {call.tool_call_id: call for call in calls_of(copy)}
         elif isinstance(each, ToolMessage) and (call := open_calls.pop(each.tool_call_id, None)):
             steps.append(text_result(call, in_full(each.content), each.status))
-    return steps, storable(str(messages[-1].text)) if messages[start:] else ""
+    return steps, storable(str(messages[-1].text)) if messages else ""
 
 
 class Meter(BaseCallbackHandler):
@@ -111,7 +119,7 @@ class Meter(BaseCallbackHandler):
         self.begun: dict[UUID, tuple[float, str, str]] = {}
 
     def on_chat_model_start(
-        self, _: Any, messages: list[list[BaseMessage]], *, run_id: UUID, **keys: Any
+        self, serialized: Any, messages: list[list[BaseMessage]], *, run_id: UUID, **keys: Any
     ) -> None:
         count_call(self.task.turn)
         prompt = "\n\n".join(str(each.text) for each in messages[0] if each.type == "system")

@@ -8,6 +8,7 @@ from langchain_core.runnables import RunnableConfig
 
 from studio.agent import name_of
 from studio.config.team import Team
+from studio.engine.retakes import Retake
 from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
 from studio.storage import runs
@@ -32,6 +33,7 @@ class Request:
     arguments: dict[str, Any] | None = None
     answer: Any = None
     tokens: bool = False
+    retake: Retake | None = None  # in place of a message
     message_id: str = field(default_factory=runs.new_id, init=False)
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
@@ -45,6 +47,8 @@ class Request:
                 f"config takes {', '.join(TRACE_KEYS)}, not {unknown[0]}. Data goes in context=."
             )
         self._check_decision()
+        if self.retake:
+            return
         if self.message is not None:
             self._check_message()
         elif self.thread_id is None:

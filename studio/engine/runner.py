@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from studio import events
 from studio.config import settings
 from studio.config.team import Team
+from studio.engine import retakes
 from studio.engine.answers import parse_answer
 from studio.engine.context import Halt, Task, Turn
 from studio.engine.decisions import take_decision
@@ -21,7 +22,7 @@ from studio.engine.threads import run_on_thread
 from studio.engine.tracing import trace_only
 from studio.errors import RunFailed, StudioError, UsageError, notify
 from studio.models.requests import model_for
-from studio.storage import jobs
+from studio.storage import jobs, runs
 from studio.storage.connections import connected
 from studio.storage.history import Messages, find_last, note_of
 from studio.storage.locks import sole_writer
@@ -51,6 +52,9 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
     limits = settings.Limits.read()
     models = {name: model_for(role, limits.timeout) for name, role in team.roles.items()}
     saver: Saver | None = None
+    if source := request.retake and await request.retake.load(team):
+        request.message, request.recipient_agent = retakes.message_of(source, 0, team)
+        request.context = source.context if request.context is None else request.context
     try:
         async with connected() as line:
             row = await request.row_for(team, line)
@@ -58,7 +62,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                 # Settled before waiting for the lock, so that it is the call which the person saw.
                 request.call = request.call_in(row)
             waiting = events.Waiting(row.entry, row.thread_id, request.message_id)
-            async with sole_writer(line, row.thread_id, lambda: emit(waiting)) as left_running:
+            async with sole_writer(line, row.thread_id, lambda: emit(waiting)) as threads:
                 if request.thread_id is not None:
                     row = await request.row_for(team, line)  # another writer may have been first
                 if row.parked and request.message is None and not row.waiting:
@@ -70,17 +74,12 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                     saver.expect_new_thread(row.thread_id)
                 graph = GRAPH.copy({"checkpointer": saver})
                 turn = Turn(
-                    team.roles,
-                    models,
-                    row,
-                    saver,
-                    graph,
-                    limits,
-                    emit,
-                    request.tokens,
-                    team.store,
-                    left_running,
+                    team.roles, models, row, saver, graph, limits, emit, request.tokens, team.store, threads
                 )
+                if request.retake and source:
+                    turn.tape = request.retake.begin(source, saver)
+                elif row.retake and request.message is None:
+                    turn.tape = await retakes.resumed_tape(saver)
                 with closing(saver), trace_only(request.config):
                     return await play_turn(team, turn, request)
     except StudioError as error:
@@ -90,10 +89,16 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
 
 
 async def play_turn(team: Team, turn: Turn, request: Request) -> Outcome:
-    history: Messages = []
-    if task := await begin_turn(team, turn, request):
-        with suppress(Halt):
-            history = await run_on_thread(task)
+    """One message, unless it is a retake's. Then the source's later messages follow."""
+    while True:
+        history: Messages = []
+        if task := await begin_turn(team, turn, request):
+            with suppress(Halt):
+                history = await run_on_thread(task)
+        if not (following := turn.tape and retakes.next_message(turn.tape, turn.row, history, team)):
+            break
+        request = Request(following[0], turn.row.thread_id, following[1])
+        turn = replace(turn, model_calls=0, failure=None, waiting=[], busy={})
     if turn.row.parked:
         await jobs.unpark(turn.saver.line, turn.row.thread_id, delivered=request.message_id)
     return await end_turn(task, history) if task else Outcome(turn.row)
@@ -135,6 +140,8 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
         row.entries[entry], row.entry, row.turn, row.waiting = thread_id, entry, request.message_id, []
         row.answers, row.context = {}, row.context if request.context is None else request.context
         saver.add_agent(entry)
+        if row.retake and not turn.tape:  # the user has moved on from a retake that had not ended
+            row.retake = {}
     if request.decides:
         take_decision(turn, request)
     turn.answers = row.answers
@@ -158,7 +165,11 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
     row.state = "failed" if turn.failure else "done" if history else "paused"
     row.waiting, row.answers = [vars(each) for each in turn.waiting], {}
     row.error = str(turn.failure) if turn.failure else None
+    if is_over := row.source and row.state == "done":
+        row.retake = {}
     await turn.saver.store_run_row()
+    if is_over:
+        await runs.forget_source(turn.saver.line, row.thread_id)
     if turn.failure:
         raise turn.failure
     if not history:

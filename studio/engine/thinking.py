@@ -1,7 +1,7 @@
 """One model call, and what its reply is: calls to run, a draft that will not do, or the answer."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage
 
@@ -11,8 +11,9 @@ from studio.engine.context import Task
 from studio.engine.contracts import by_schema
 from studio.engine.contracts.must_call import Duty
 from studio.engine.model_call import ask_model, form_for
-from studio.engine.own_graph import run_own_graph
+from studio.engine.own_graph import run_own_graph, steps_in
 from studio.engine.planning import new_call_id, plan_call
+from studio.engine.reuse import stored_reply
 from studio.errors import Mistake, RunFailed, notify
 from studio.models.repair import repair
 from studio.storage.history import Messages, find_last, has_failed, is_sound, kind_of, new_note, note_of
@@ -26,15 +27,24 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     server = turn.models[agent.name].server
     task.announce()
     duty = Duty.of(role, history, may_delegate=task.depth < turn.limits.max_depth)
+    if not duty.due and not agent.graph and (result := direct_result(history)):
+        return await given_answer(task, history, text_in(result), {})
+    reused = stored_reply(task, history)
     if agent.graph:
-        steps, text = await run_own_graph(task, history)
-        return [*steps, *await given_answer(task, [*history, *steps], text)]
-    if not duty.due and (result := direct_result(history)):
-        return await given_answer(task, history, text_in(result))
+        steps, text = (
+            steps_in(task, history, reused.replies) if reused else await run_own_graph(task, history)
+        )
+        return [*steps, *await given_answer(task, [*history, *steps], text, reused.about if reused else {})]
     form = form_for(task, history, duty)
-    raw, about = await ask_model(task, history, form)
-
-    reply, ending, broken = repair(raw, history, may_call=not task.stateless, tools=role.tools)
+    if reused:
+        reply, ending, broken = cast(AIMessage, reused.replies[0]), reused.ending, reused.broken
+        about, form.held_back = reused.about, True
+        if task.stateless and has_failed(reply):  # of its tries, only the outcome was stored
+            note_of(reply).update(about)
+            return [reply]
+    else:
+        raw, about = await ask_model(task, history, form)
+        reply, ending, broken = repair(raw, history, may_call=not task.stateless, tools=role.tools)
     if form.schema and duty.due and not reply.tool_calls and ending == "stop":
         reply = by_schema.as_call(reply, duty, spawned, f"due_{len(history)}")
     fields: dict[str, Any]
@@ -75,12 +85,14 @@ def direct_result(history: Messages) -> BaseMessage | None:
     return results[-1] if is_direct else None
 
 
-async def given_answer(task: Task, history: Messages, text: str) -> list[BaseMessage]:
+async def given_answer(task: Task, history: Messages, text: str, about: dict[str, Any]) -> list[BaseMessage]:
     """An answer that a graph or a tool gave. It must keep the agent's contracts, as a model's must."""
     kind, fields = await answers.judge(
         task, history, text, "stop" if text.strip() else "empty", excused=False
     )
-    reply = AIMessage(text or "(no answer)", id=str(len(history)), response_metadata=new_note(kind, **fields))
+    reply = AIMessage(
+        text or "(no answer)", id=str(len(history)), response_metadata=new_note(kind, **fields, **about)
+    )
     if kind == "draft":
         return [reply, answers.correction(fields["fault"], len(history) + 1)]
     if task.turn.streaming and not has_failed(reply):

@@ -37,12 +37,12 @@ async def run_tool(
             async with limit:  # a subclass's own `ainvoke` could go round `_arun`
                 returned = await BaseTool.ainvoke(watched(function, filled), request, runtime.config)
         return tool_result(call, returned, direct=function.tool.return_direct)
-    except GraphInterrupt as pause:
-        ask_questions(task, pause.args[0], call.tool, call.arguments)
-        raise  # LangGraph stores where the tool stands, and the turn halts
     except Mistake:
         raise
     except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if isinstance(error, GraphInterrupt) and error.args and error.args[0]:
+            ask_questions(task, error.args[0], call.tool, call.arguments)
+            raise  # LangGraph stores where the tool stands, and the turn halts
         if (current := asyncio.current_task()) and current.cancelling():
             raise  # the run is being stopped, which is not the tool's doing
         log(f"{task.role.agent.name}'s tool {call.tool} failed.", error)

@@ -33,7 +33,7 @@ class Choice:
         return redacted(f"{name} at {self.base_url.partition('?')[0]}") if self.base_url else name
 
 
-def plays_understudy(choice: Choice | Runnable) -> bool:
+def plays_understudy(choice: Choice | Runnable | None) -> bool:
     return isinstance(choice, Choice) and choice.provider == "understudy"
 
 

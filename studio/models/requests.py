@@ -1,6 +1,7 @@
 """Asking an agent's models: with a time limit, the only layer of retries, and one after the other."""
 
 import asyncio
+import json
 import os
 import random
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from studio import events
 from studio.config.roles import Role
 from studio.errors import RunFailed, StudioError, log, notify
 from studio.models import client, network
-from studio.models.choice import Choice, choices, notify_once
+from studio.models.choice import Choice, choices, notify_once, plays_understudy
 from studio.models.failures import TOO_LONG, retry_after, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
@@ -52,6 +53,7 @@ class Model:
         # Agents with the same `server` are served alike, so what one learns about it holds for all.
         by_name = all(each.choice for each in self.routes)
         self.server = digest(client.describe(agent) if by_name else agent.name)
+        self.setup = setup_of(role, self.routes)
         self.last_cut: str | None = None  # the thread of the last notice that input was cut
 
     async def ask(
@@ -113,6 +115,24 @@ class Model:
                 f"{self.agent}'s input was cut: the model {route.where} read only {read:,} tokens of it. "
                 "Raise the server's context (OLLAMA_CONTEXT_LENGTH in Ollama), or set max_history."
             )
+
+
+def setup_of(role: Role, routes: list[Route]) -> str:
+    """What a request depends on besides its messages, for a retake to compare. It holds no key or address."""
+    agent, private = role.agent, ("api_key", "base_url", "default_headers", "extra_headers", "openai_proxy")
+    config = {key: value for key, value in agent.config.items() if key not in private}
+    setup = {
+        "model": [model if isinstance(model, str) else "given in Python" for model in agent.models],
+        "answering": ["understudy" if plays_understudy(each.choice) else each.name for each in routes],
+        "temperature": agent.temperature if agent.temperature is not None else own_temperature(routes),
+        "config": digest(json.dumps(config, sort_keys=True, default=lambda it: type(it).__name__)),
+        "tools": digest(json.dumps(role.schemas, sort_keys=True, default=str)),
+    }
+    return json.dumps(setup)
+
+
+def own_temperature(routes: list[Route]) -> float | None:
+    return next((getattr(each.model, "temperature", None) for each in routes if not each.choice), None)
 
 
 made: WeakKeyDictionary[Role, tuple[Any, Model]] = WeakKeyDictionary()

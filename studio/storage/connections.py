@@ -39,7 +39,7 @@ class Lines:
         async with self.opening:
             for line in self.open:
                 if line.conninfo != conninfo and not line.users:
-                    await line.connection.close()
+                    await line.close()
             self.open = [line for line in self.open if line.usable]
             usable = sorted((line for line in self.open if line.conninfo == conninfo), key=lambda x: x.users)
             most = settings.number("STUDIO_CONNECTIONS", 2, least=1, whole=True)

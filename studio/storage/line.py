@@ -166,6 +166,12 @@ class Line:
         if self.stalled and not self.users:
             self._hang_up()
 
+    async def close(self) -> None:
+        if self.stalled:
+            self._hang_up()
+        async with self.connection.lock:  # a socket that is closed under a statement confuses the event loop
+            await self.connection.close()
+
     def _hang_up(self) -> None:
         """Unlike closing the connection, this also ends the statement that still waits on it."""
         with (

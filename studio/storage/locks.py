@@ -57,7 +57,8 @@ async def sole_writer(line: Line, root: str, on_wait: Callable[[], None]) -> Asy
     finally:
         line.users += 1
         releasing.add(task := asyncio.create_task(release(line, root, threads, flush=not ended_well)))
-        task.add_done_callback(lambda _: (in_process.release(), releasing.discard(task)))
+        task.add_done_callback(releasing.discard)
+        task.add_done_callback(lambda _: in_process.release())
         if running(threads):
             notify(f"A tool is still running. Run {root} stays locked until it ends, or this process does.")
         else:

@@ -1,13 +1,15 @@
 """From stored state to a `Record`. It needs no team, no engine and no lock, so it works on any run."""
 
+import asyncio
 import json
 import math
+from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from studio.events import Paused
-from studio.storage import runs
+from studio.storage import runs, saved
 from studio.storage.connections import connected
 from studio.storage.content import images_in
 from studio.storage.history import (
@@ -21,54 +23,86 @@ from studio.storage.history import (
 )
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
 from studio.storage.reports import attached_to, delivered, expand_references, report_in, text_in
+from studio.storage.saved import StoredRun
 from studio.storage.saver import Saver
 from studio.usage import ModelCall
 
 
 async def rebuild(thread_id: str, until: float = math.inf) -> Record:
     """A run, or the part of it below a child's id, leaving out what was written after `until`."""
+    record = record_of(await load_stored(thread_id, until))
+    if thread_id != record.thread_id:
+        part = [each for each in record.conversations if each.thread_id == thread_id]
+        if not part:
+            raise runs.unknown(thread_id)
+        record.thread_id, record.entries = thread_id, part
+    return record
+
+
+async def open_run(source: str | Path) -> StoredRun:
+    """A whole run, by its id or from its file."""
+    if saved.is_path(source):
+        return (await asyncio.to_thread(record_in_file, source)).stored
+    async with connected() as line:
+        row = await runs.find(line, runs.as_typed(source))
+    stored = await load_stored(row.thread_id, math.inf)
+    stored.context = row.context
+    return stored
+
+
+def record_in_file(path: str | Path) -> Record:
+    stored = saved.read_file(path)
+    try:
+        return record_of(stored)
+    except Exception as error:  # its parts do not fit together
+        raise saved.damaged(str(path), error) from None
+
+
+async def load_stored(thread_id: str, until: float) -> StoredRun:
     async with connected() as line:
         row = await runs.find(line, thread_id, child_too=True)
-        saver = Saver(line, row)
-        seen: set[str] = set()
-        prompts: dict[str, str] = {}
-        delivered: dict[str, Message] = {}
+        saver, threads = Saver(line, row), list(row.entries.values())
+        stored = StoredRun(row.thread_id, row.state, row.error, row.entries, row.waiting, row.source)
+        for thread in threads:  # which grows, by the threads that each one's calls went to
+            if thread not in stored.threads:
+                history = [each for each in await saver.load_history(thread) if note_of(each)["at"] <= until]
+                if any("graph" in note_of(each) for each in history):
+                    add_graphs_calls(history, await saver.load_model_calls(thread), until)
+                plans = [plan for each in history for plan in note_of(each).get("plan", ())]
+                threads += [plan["thread_id"] for plan in plans if "thread_id" in plan]
+                stored.threads[thread] = history
+        stored.prompts = await runs.prompts(line, row.thread_id)  # last, since the run may be going on
+    return stored
 
-        async def conversation(agent: str, label: str, thread: str) -> Conversation:
-            seen.add(thread)
-            stored = [each for each in await saver.load_history(thread) if note_of(each)["at"] <= until]
-            if any("graph" in note_of(each) for each in stored):
-                add_graphs_calls(stored, await saver.load_model_calls(thread), until)
-            used = {made["system_prompt"] for each in stored for made in note_of(each).get("model_calls", ())}
-            if not used <= prompts.keys():  # read after the messages, since the run may be going on
-                prompts.update(await runs.prompts(line, row.thread_id))
-            label = note_of(stored[0])["label"] if stored else label
-            made = Conversation(agent, label, thread, read(stored, prompts), [])
-            delivered.update((each.id, each) for each in made.messages if each.kind == "task")
-            leaves: dict[str, Leaf] = {}
-            for call in (call for message in made.messages for call in message.calls):
-                if call.agent and not call.thread_id:
-                    if call.agent not in leaves:
-                        made.children.append(leaves.setdefault(call.agent, Leaf(call.agent, [])))
-                    leaves[call.agent].calls.append(call)
-                elif call.agent and call.thread_id:
-                    if call.thread_id not in seen:
-                        pair = (
-                            f"{agent}->{call.agent}" if sends_message(call.tool, call.agent) else call.agent
-                        )
-                        made.children.append(await conversation(call.agent, pair, call.thread_id))
-                    if task := delivered.get(call.id):
-                        call.task, call.attached = task.text, task.attached
-            return made
 
-        entries = [await conversation(agent, agent, thread) for agent, thread in row.entries.items()]
-    entries = [entry for entry in entries if entry.messages or entry.thread_id == row.thread_id]
-    record = Record(thread_id, row.state, entries, [Paused(**each) for each in row.waiting], row.error)
-    if thread_id != row.thread_id:
-        record.entries = [each for each in record.conversations if each.thread_id == thread_id]
-        if not record.entries:
-            raise runs.unknown(thread_id)
-    return record
+def record_of(stored: StoredRun) -> Record:
+    seen: set[str] = set()
+    tasks: dict[str, Message] = {}
+
+    def conversation(agent: str, label: str, thread: str) -> Conversation:
+        seen.add(thread)
+        history = stored.threads[thread]
+        label = note_of(history[0])["label"] if history else label
+        made = Conversation(agent, label, thread, read(history, stored.prompts), [])
+        tasks.update((each.id, each) for each in made.messages if each.kind == "task")
+        leaves: dict[str, Leaf] = {}
+        for call in (call for message in made.messages for call in message.calls):
+            if call.agent and not call.thread_id:
+                if call.agent not in leaves:
+                    made.children.append(leaves.setdefault(call.agent, Leaf(call.agent, [])))
+                leaves[call.agent].calls.append(call)
+            elif call.agent and call.thread_id:
+                if call.thread_id not in seen:
+                    pair = f"{agent}->{call.agent}" if sends_message(call.tool, call.agent) else call.agent
+                    made.children.append(conversation(call.agent, pair, call.thread_id))
+                if task := tasks.get(call.id):
+                    call.task, call.attached = task.text, task.attached
+        return made
+
+    entries = [conversation(agent, agent, thread) for agent, thread in stored.entries.items()]
+    entries = [entry for entry in entries if entry.messages or entry.thread_id == stored.thread_id]
+    waiting = [Paused(**each) for each in stored.waiting]
+    return Record(stored.thread_id, stored.state, entries, waiting, stored.error, stored)
 
 
 def add_graphs_calls(stored: Messages, calls: list[tuple[str, dict[str, Any]]], until: float) -> None:
@@ -95,8 +129,10 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
         message.images, message.edited = images_in(each.content), note.get("edited", {})
         message.filled, message.set_aside = note.get("filled", {}), note.get("set_aside")
         message.chose, message.by_schema = note.get("chose"), "by_schema" in note
+        message.reused = "reused" in note
         for made in note.get("model_calls", ()):
-            message.model_calls.append(ModelCall(**{**made, "system_prompt": prompts[made["system_prompt"]]}))
+            texts = {key: prompts[made[key]] for key in made.keys() & {"system_prompt", "setup"}}
+            message.model_calls.append(ModelCall(**made | texts))
         if message.kind == "task":
             message.attached = attached_to(each)
         elif message.kind == "calls":

@@ -44,6 +44,7 @@ class Message:
     images: list[str] = field(default_factory=list)  # of a task or a result, as `data:` addresses
     artifact: Any = None  # of a result: what its tool gave for the application, and not for the model
     edited: dict[str, Any] = field(default_factory=dict)  # of a result: the arguments that a person changed
+    reused: bool = False  # in a retake: it was taken from the source
 
 
 @dataclass
@@ -81,6 +82,7 @@ class Record:
     entries: list[Conversation]
     waiting: list[Paused] = field(default_factory=list)
     error: str | None = None
+    stored: Any = field(default=None, repr=False, compare=False)  # the `StoredRun` that it was made from
 
     @property
     def conversations(self) -> list[Conversation]:
@@ -94,11 +96,16 @@ class Record:
         return last.text if last and last.kind == "answer" else ""
 
     @property
-    def usage(self) -> Usage:
+    def model_calls(self) -> list[ModelCall]:
+        """Those that a retake has reused are among them."""
         messages = (message for conversation in self.conversations for message in conversation.messages)
-        return Usage(tuple(call for message in messages for call in message.model_calls))
+        return [call for message in messages for call in message.model_calls]
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(tuple(call for call in self.model_calls if not call.reused))
 
     @property
     def understudy(self) -> bool:
         """Whether the stand-in wrote any of it. Every view must then say so."""
-        return any(call.model == "understudy" for call in self.usage.model_calls)
+        return any(call.model == "understudy" for call in self.model_calls)

@@ -15,6 +15,8 @@ from studio.storage.locks import sole_writer
 from studio.text import first_words
 
 FORMAT = 3  # of this row, and of the notes on messages (see history.py)
+SOURCE = "source"  # in place of a digest, for the copy of its source that a retake keeps among its prompts
+PROMPTS = "FROM studio_prompts WHERE thread_id = %s AND digest"
 ROOT_ID = re.compile("[0-9a-f]{16}")
 
 # A run that says it is running, and whose lock nobody holds, was killed or interrupted.
@@ -75,6 +77,8 @@ class RunRow:
     decisions: dict[str, Decision] = field(default_factory=dict)  # by the id of the call
     answers: dict[str, Any] = field(default_factory=dict)  # by the id of the interrupt, until it has had them
     context: Any = field(default=None, repr=False)  # JSON data for the tools
+    source: str | None = None  # the id of the run that this is a retake of
+    retake: dict[str, Any] = field(default_factory=dict)  # until that ends: `redo`, `offline`, `played`
     error: str | None = None
     updated: datetime = field(default_factory=datetime.now)
     queue: str | None = field(default=None, compare=False)  # where its next job is, if it has one
@@ -134,8 +138,16 @@ async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow
 
 async def prompts(line: Line, root: str) -> dict[str, str]:
     """The system prompts that a run has used, by digest."""
-    rows = await line.ask("SELECT digest, prompt FROM studio_prompts WHERE thread_id = %s", root)
+    rows = await line.ask(f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}'", root)
     return {row["digest"]: json.loads(row["prompt"]) for row in rows}
+
+
+async def source_of(line: Line, root: str) -> str:
+    return json.loads((await line.ask(f"SELECT prompt {PROMPTS} = '{SOURCE}'", root))[0]["prompt"])
+
+
+async def forget_source(line: Line, root: str) -> None:
+    await line.ask(f"DELETE {PROMPTS} = '{SOURCE}'", root)
 
 
 async def latest(limit: int | None = None) -> list[RunRow]:

@@ -24,7 +24,7 @@ from studio.errors import RunFailed
 from studio.storage.history import Messages, add_new_messages
 from studio.storage.line import Line, TableRow
 from studio.storage.replay import LOGS, StoredThread, load_thread
-from studio.storage.runs import RunRow, new_id
+from studio.storage.runs import SOURCE, RunRow, new_id
 from studio.text import digest
 
 MODEL_CALLS = """SELECT checkpoint_id, blob FROM checkpoint_writes
@@ -56,6 +56,10 @@ class Saver(AsyncPostgresSaver):
             row = {"thread_id": self.row.thread_id, "digest": digest(prompt), "prompt": json.dumps(prompt)}
             self._extra.append(("studio_prompts", row))
         return self._prompts[prompt]
+
+    def add_source(self, text: str) -> None:
+        row = {"thread_id": self.row.thread_id, "digest": SOURCE, "prompt": json.dumps(text)}
+        self._extra.append(("studio_prompts", row))
 
     def add_agent(self, agent: str) -> None:
         """Note, with the next step, that only a team which has this agent can continue the run."""

@@ -8,6 +8,7 @@ from studio.text import as_text, first_words, printable
 
 UNDERSTUDY = "Played by the understudy, a rule-based stand-in for a real model."
 OTHER_WRITER = "Another writer holds this run. Waiting for it to finish."
+REUSED = "Reused from the source of this retake."
 ATTACHED = "Attached by the engine"
 
 

@@ -31,8 +31,10 @@ def transcript(record: Record) -> str:
     if record.understudy:
         parts.append(f"**{UNDERSTUDY}**")
     parts.append(f"State: {record.state}. {count(record.usage.calls, 'model call')}.")
-    if not record.understudy and (models := dict.fromkeys(call.model for call in record.usage.model_calls)):
+    if not record.understudy and (models := dict.fromkeys(call.model for call in record.model_calls)):
         parts.append(f"Answered by {', '.join(map(name, models))}.")
+    if reused := len(record.model_calls) - record.usage.calls:
+        parts.append(f"A retake, which reused {count(reused, 'model call')} besides.")
     if record.error:
         parts.append(quote(record.error))
     for call in record.waiting:
@@ -64,6 +66,8 @@ def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
 def body(message: Message) -> Iterator[str]:
     if message.failed:
         yield "*Failed.*"
+    if message.reused or any(call.reused for call in message.model_calls):
+        yield f"*{captions.REUSED}*"
     if remark := captions.engines_part(message):
         yield f"*{name(remark)}*"
     if message.report and message.text.endswith(message.report):

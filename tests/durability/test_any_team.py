@@ -261,3 +261,34 @@ def test_any_team_with_any_replies_and_stops_ends_with_nothing_lost_or_repeated(
     assert play.record.state == "done"
     assert any(turns(entry).get(play.sent[-1]) for entry in play.record.entries)
     assert play.sent[-1] in transcript(play.record)
+
+
+@seed(int(os.environ.get("STUDIO_TEST_SEED", 2)))
+@settings(
+    max_examples=int(os.environ.get("STUDIO_TEST_EXAMPLES", 25)),
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
+@given(cases())
+def test_an_unchanged_retake_of_any_team_equals_its_source(case):
+    team, script, steps, streamed = case
+    play, chance = Play(team, script, streamed), iter(steps * 40)
+    for recipient in ("message", "other entry"):
+        play.step(recipient)
+        while play.record.state != "done":
+            play.step("reject" if next(chance)[0] == "reject" else "resume")
+    asked, noted = len(play.asked), len(play.noted)
+    retake = play.agency.retake(play.thread_id, offline=True)
+    assert as_compared(retake.record) == as_compared(play.record)
+    assert (len(play.asked), len(play.noted), retake.usage.calls) == (asked, noted, 0)
+
+
+def as_compared(record):
+    messages = [
+        (each.label, said.kind, said.text, said.failed, [(call.tool, call.arguments) for call in said.calls])
+        for each in record.conversations
+        for said in each.messages
+    ]
+    return record.state, re.sub("[0-9a-f]{8,}", "ID", json.dumps(messages, indent=0)).splitlines()

@@ -8,7 +8,7 @@ from itertools import count
 
 import pytest
 
-from studio import Agency, list_runs, load_run
+from studio import Agency, delete_run, list_runs, load_run
 from studio.config.settings import packaged
 from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault
@@ -144,3 +144,18 @@ def test_ctrl_c_exits_with_130_and_says_how_to_go_on(team, number, how, start):
     assert f"studio resume {process.thread_id}" in process.err
     team.resumes(process.thread_id)
     assert sorted(team.answered) == team.requests
+
+
+def test_a_retake_that_is_killed_after_every_write_ends_as_its_source_did_though_that_is_gone(team, start):
+    source = team.agency.run(NOTE, team.agency.run(IDEA).thread_id)
+    expected, paid = (source.text, shape(source.record)), len(team.answered)
+    arguments = ["retake", source.thread_id, "--redo", "scene_planner"]
+    start(1, *arguments, through=dying_after_write).wait(-signal.SIGKILL)
+    thread_id, lives = list_runs(1)[0].thread_id, count()
+    delete_run(source.thread_id)
+    while whole(thread_id).state != "done":
+        assert next(lives) < 100, "the run makes no headway"
+        start(2, "resume", thread_id, through=dying_after_write).wait(-signal.SIGKILL)
+    retake = load_run(thread_id)
+    assert (retake.text, shape(retake.record)) == expected
+    assert len(team.answered) - paid == retake.usage.calls == source.usage.by_agent["scene_planner"].calls

@@ -101,5 +101,5 @@ def test_the_packages_loop_suits_psycopg_whatever_the_platforms_default_is():
     """Windows' default cannot watch a socket, and neither can this one."""
     with mock.patch("asyncio.events.get_event_loop_policy") as policy:
         policy.return_value.new_event_loop = asyncio.BaseEventLoop
-        made = event_loop.own_loop.__wrapped__(0)
+        made = event_loop.start_loop.__wrapped__("studio-test", 0)
     assert isinstance(made, asyncio.SelectorEventLoop)

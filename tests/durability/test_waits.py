@@ -87,12 +87,15 @@ def test_a_role_that_may_not_create_tables_is_told_so(solo, start, fresh_databas
     assert "grant this role CREATE" in said and "is running" not in said
 
 
-def test_a_latin1_database_takes_any_text_or_names_its_encoding(solo, fresh_database, monkeypatch):
+def test_a_latin1_database_takes_any_message_and_the_queue_names_its_encoding(
+    solo, fresh_database, monkeypatch
+):
     name = f"{conninfo_to_dict(fresh_database)['dbname']}_latin"
     sql(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
     monkeypatch.setenv("STUDIO_DATABASE_URL", make_conninfo(fresh_database, dbname=name))
     assert studio.load_run(Agency.load().run("灯台 🎬").thread_id).text == "did 灯台 🎬"
-    assert studio.load_run(submit(Agency.load(), "灯台 🎬")).state == "queued"
+    with pytest.raises(DatabaseError, match="use a database created with ENCODING 'UTF8'"):
+        submit(Agency.load(), "one")
 
 
 def with_few_files(*arguments):

@@ -39,7 +39,7 @@ def stop(agency, streamed=False):
         (fault(404, "No such model", code="model_not_found"), "check the model's name"),
         (fault(429, "Pay up", type="insufficient_quota"), "no quota left"),
         (fault(429, "Later", headers={"retry-after": "3600"}), "try again later"),
-        (fault(400, "Too long", code="context_length_exceeded"), "set the agent's max_history"),
+        (fault(400, "Too long", code="context_length_exceeded"), "set max_history"),
         (fault(400, "Bad\nparameter \x1b[2J"), "refused the request (400: Bad parameter \\x1b[2J)"),
     ],
 )

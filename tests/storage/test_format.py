@@ -87,6 +87,11 @@ def test_a_finished_run_opens_whole_and_can_be_revised(stored):
     assert said(agency.agents["worker"], "user") == ["draft \x00 é", "revise", "more"]
 
 
+def test_a_finished_run_can_be_saved_and_retaken(stored, tmp_path):
+    file = studio.load_run(stored["done"]).save(tmp_path / "done.json")
+    assert team().retake(file, offline=True).text == team().retake(stored["done"]).text == "second"
+
+
 def test_a_paused_run_can_be_approved(stored):
     agency = team(["ok"], clerk=echo)
     assert agency.resume(stored["paused"], approve=True).final_output == "ok"

@@ -5,15 +5,18 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from studio import events
-from studio.agency import Agency
+from studio.agency import Agency, Redo
+from studio.engine.retakes import Retake
 from studio.errors import StudioError, UsageError, did_you_mean
 from studio.models.client import has_understudy
 from studio.run import list_runs, load_record
 from studio.storage.event_loop import CALLERS_LOOP, GLANCE, spare_loop
 from studio.storage.record import Record
+from studio.storage.saved import is_path
 from studio.text import first_words
 from studio.views.captions import OTHER_WRITER
 from studio.views.explorer.panel import Panel
@@ -26,16 +29,18 @@ REDRAW = 0.12  # the least time between two redraws, in seconds
 
 
 class Explorer:
-    """A panel for one team, by default the project's. With `thread_id` it opens on that stored run.
+    """A panel for one team, by default the project's. `thread_id` opens a stored or saved run.
 
     Each method does what a control does, and returns at once. `wait` blocks until the work is over.
     """
 
-    def __init__(self, agency: Agency | None = None, thread_id: str | None = None) -> None:
+    def __init__(self, agency: Agency | None = None, thread_id: str | Path | None = None) -> None:
         if not isinstance(agency, Agency | None):
             raise UsageError("Give an Agency, as in Explorer(Agency.load(DIR)), or Explorer(thread_id=ID).")
-        self.agency, self._reloads = agency, agency is None
+        self.agency = agency
         self.record = NO_RUN if thread_id is None else load_record(thread_id)
+        self.file = thread_id if thread_id and is_path(thread_id) else None  # if the open run is a saved one
+        self.source: Record | None = None  # of the last retake
         self.progress = Progress()
         self.error = self.note = ""
         self.busy = self.running = False
@@ -53,13 +58,33 @@ class Explorer:
         """Go on with a stopped run, or decide a waiting call. It takes the options of `Agency.resume`."""
         self._start(lambda: self._run(None, **options))
 
+    def retake(self, redo: Redo = (), offline: bool = False) -> None:
+        """Play the open run again with the team as it now is, and show what has changed."""
+
+        def play() -> None:
+            before, retake = self.record, Retake(self.file or self.record.thread_id, redo, offline)
+            self._load_team()  # first, so that a slip in a prompt leaves the run open
+            try:
+                self.record, self.source = NO_RUN, before
+                self._run(None, retake=retake)
+            finally:
+                self.record = self.record if self.record.thread_id else before
+            if self.record is not before:
+                self.file, self.panel.tabs.value = None, "Retake"
+
+        self._start(play)
+
     def stop(self) -> None:
         """Stop the run. What is stored is kept."""
         self._stopping.set()
 
     def show(self, thread_id: str | None) -> None:
         """Open a stored run, or with None clear the panel for a new one."""
-        self._start(lambda: setattr(self, "record", load_record(thread_id) if thread_id else NO_RUN))
+
+        def load() -> None:
+            self.record, self.file = load_record(thread_id) if thread_id else NO_RUN, None
+
+        self._start(load)
 
     def select(self, agent: str) -> None:
         """Show an agent's first conversation."""
@@ -80,6 +105,8 @@ class Explorer:
         """Why the open run cannot be continued from here, if it cannot."""
         if self.agency is None:
             return "Read-only until the team loads. Mend it, then press Refresh."
+        if self.file:
+            return "Read-only: this run is in a file. Press Retake to make it a run of your own."
         if "-" in self.record.thread_id:
             return "Read-only: this is one part of a run. Open the whole run to continue it."
         agents = dict.fromkeys(row.node.agent for row in rows(self.record))
@@ -93,14 +120,16 @@ class Explorer:
 
     def _read_again(self) -> None:
         self._attempt(self._load_team)
-        self._reload(self.record.thread_id)
+        self._reload(self.file or self.record.thread_id)
 
     def _load_team(self) -> None:
-        if self._reloads or self.agency is None:  # so that an edit to a YAML file shows in the next run
-            self.agency = Agency.load()
+        # Read again each time, so that an edit to a YAML file shows in the next run.
+        if load := self.agency.load_again if self.agency else Agency.load:
+            self.agency = load()
+        assert self.agency
         self.panel.understudy = has_understudy(self.agency)
 
-    def _reload(self, thread_id: str) -> None:
+    def _reload(self, thread_id: str | Path) -> None:
         if thread_id:
             self.record = load_record(thread_id)
 

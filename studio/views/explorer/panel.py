@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from studio.errors import UsageError
 from studio.events import Paused
 from studio.text import typed_answer
+from studio.views.comparison import Comparison
 from studio.views.html import colours, part
 from studio.views.progress import Activity
 from studio.views.tree import Row, rows
@@ -20,7 +21,8 @@ except ImportError:
 if TYPE_CHECKING:
     from studio.views.explorer.controller import Explorer
 
-TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence"]
+TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence", "Retake"]
+NO_RETAKE = '<p class="st-empty">Edit a prompt, save it and press Retake. What has changed shows here.</p>'
 ENTER = {"event": "submit"}  # what a text box sends
 
 
@@ -61,6 +63,8 @@ class Panel:
         self.picker.observe(lambda change: None if self.filling else explorer.show(change.new), "value")
         self.new = button("New run", lambda: explorer.show(None))
         self.again = button("Refresh", explorer.refresh)
+        self.retake = button("Retake", explorer.retake)
+        self.retake.tooltip = "Play this run again with today's prompts. Only what has changed is paid for."
         self.message = widgets.Text().add_class("st-message")
         self.message.on_msg(lambda _, content, __: self.submit() if content == ENTER else None)
         self.recipient = widgets.Dropdown(tooltip="The agent to address")
@@ -81,7 +85,7 @@ class Panel:
         self.box = box(
             "st",
             widgets.HTML(part("styles", "explorer.css"), layout={"display": "none"}),
-            box("st-bar", widgets.HTML("<b>Explorer</b>"), self.picker, self.again, self.new),
+            box("st-bar", widgets.HTML("<b>Explorer</b>"), self.picker, self.again, self.retake, self.new),
             box("st-ask", self.message, self.recipient, self.go, self.stop, self.resume),
             box("st-state", self.status, self.notices, self.approvals),
             self.body,
@@ -137,6 +141,7 @@ class Panel:
             self.message.placeholder = "Decide below. A new message rejects every waiting call"
         for control in (self.picker, self.again, self.new):
             offer(control, True, idle)
+        offer(self.retake, record.thread_id and "-" not in record.thread_id, idle and explorer.agency)
         offer(self.message, True, not read_only)
         offer(self.recipient, len(entries) > 1, not read_only)
         offer(self.go, not explorer.running, idle and not read_only)
@@ -145,7 +150,7 @@ class Panel:
 
     def draw_status(self) -> None:
         explorer, record = self.explorer, self.explorer.record
-        understudy = record.understudy if record.usage.calls else self.understudy
+        understudy = record.understudy if record.model_calls else self.understudy
         state = "running" if explorer.running else record.state
         self.status.value = part("status", record, state, understudy)
         error = explorer.error or (not explorer.busy and record.error)
@@ -222,6 +227,10 @@ class Panel:
             html = part("conversation", row, colours(record)[row.node.agent], self.raw.value)
         elif tab == "Revisions":
             html = part("revisions", record, row.thread_id)
+        elif tab == "Retake":
+            source = self.explorer.source
+            is_its_retake = source and record.stored.source == source.thread_id
+            html = part("comparison", Comparison(source, record)) if source and is_its_retake else NO_RETAKE
         else:
             html = part(tab.lower(), record)
         self.pane.children[0].value = html

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from studio import Agency, ScriptedModel
+from studio import Agency, ScriptedModel, compare, load_run
 
 
 def test_the_clerk_reads_the_order_book_and_the_lead_hears_from_both_workers() -> None:
@@ -26,3 +26,13 @@ def test_the_clerk_reads_the_order_book_and_the_lead_hears_from_both_workers() -
     assert "It is at the depot." in writer.requests[0]["messages"][-1]["content"]  # it `receives` them
     assert "Could you tell us your house number?" in lead.requests[2]["messages"][-1]["content"]
     assert run.final_output == "## Facts\nIt is at the depot.\n\n## Reply\nPlease send us your house number."
+
+
+def test_the_team_still_asks_what_it_asked_in_a_saved_run() -> None:
+    """A real model's replies, with no key. After an edit that you mean, save a new run: see README.md."""
+    here = Path(__file__).parent
+    saved = load_run(here / "late_order.json")
+
+    retake = Agency.load(here / "llm_config").retake(saved, offline=True)
+
+    assert compare(saved, retake).changed_reports == []

@@ -1,0 +1,148 @@
+"""In a retake: taking a reply, a result or an approval from the source, where the same thing was asked."""
+
+import asyncio
+import json
+import time
+from difflib import unified_diff
+from typing import Any, NamedTuple
+
+from langchain_core.messages import BaseMessage, ToolMessage
+
+from studio.engine.answers import CUT_OFF, EMPTY, REFUSED
+from studio.engine.context import Halt, Task
+from studio.engine.results import text_result
+from studio.engine.tape import Asked, Place, Tape, nearest
+from studio.engine.trimming import count_trimmed
+from studio.errors import RunFailed
+from studio.storage.history import Messages, PlannedCall, calls_of, find_last, kind_of, note_of
+from studio.storage.reports import REFERENCE
+from studio.storage.runs import Decision
+from studio.text import first_words
+
+
+class Reused(NamedTuple):
+    replies: list[BaseMessage]
+    about: dict[str, Any]  # for the note of the last
+
+    @property
+    def ending(self) -> str:
+        fault = note_of(self.replies[-1]).get("fault", "")
+        return (
+            "refusal" if fault.startswith(REFUSED) else {CUT_OFF: "length", EMPTY: "empty"}.get(fault, "stop")
+        )
+
+    @property
+    def broken(self) -> dict[int, str]:
+        """The calls that arrived garbled, which their stored form no longer shows."""
+        errors = (plan.get("error", "") for plan in note_of(self.replies[-1]).get("plan", ()))
+        return {at: error for at, error in enumerate(errors) if error.startswith("The call was not run:")}
+
+
+def stored_reply(task: Task, history: Messages) -> Reused | None:
+    """What answered this very request in the source. None if a model has to be asked."""
+    turn, agent = task.turn, task.role.agent
+    if (tape := turn.tape) is None:
+        return None
+    skip = count_trimmed(history, agent.max_history, find_last(history, "task"))
+    alike = [] if agent.name in tape.redo else tape.asked[agent.name][tape.request_key(history[skip:])]
+    if asked := nearest([each for each in alike if not what_changed(task, tape, each)], task.place):
+        replies, now = tape.replies_for(asked, history[skip:]), time.time()
+        if note_of(replies[-1]).keys() & {"chose", "by_schema"}:  # so it is read as it was then
+            turn.ignoring_tool_choice.add(turn.models[agent.name].server)
+        changes: dict[str, Any] = {"start": now, "end": now, "trimmed": skip, "reused": True}
+        made = [each | changes for each in asked.made]
+        for each in made:
+            for key in each.keys() & {"system_prompt", "setup"}:
+                each[key] = turn.saver.add_prompt(tape.source.prompts[each[key]])
+        return Reused(replies, {"model_calls": made, "reused": True})
+    stop_if_cut_short(task, tape)
+    if tape.offline:
+        why = what_changed(task, tape, alike[0]) if alike else what_is_new(task, tape, history[skip:])
+        turn.failure = turn.failure or RunFailed(
+            f"Offline, and the source has no reply for {agent.name}: {why}"
+        )
+        raise Halt
+    return None
+
+
+def stop_if_cut_short(task: Task, tape: Tape) -> None:
+    """A message that the user did not wait for is played only as far as it had got."""
+    if tape.was_cut_short(task.turn.row.retake["played"] - 1):
+        raise Halt
+
+
+def what_changed(task: Task, tape: Tape, asked: Asked) -> str:
+    """How the agent differs from what it was when it gave this reply. A graph cannot be looked into."""
+    if task.role.agent.graph or not asked.made:
+        return "" if task.role.agent.graph else "it was a graph."
+    made, model = asked.made[0], task.turn.models[task.role.agent.name]
+    if (prompt := tape.source.prompts[made["system_prompt"]]) != task.role.prompt:
+        return f"its system prompt has changed.\n{changed_lines(prompt, task.role.prompt)}"
+    now = json.loads(model.setup)
+    # Before format 3 no settings were stored, and they are taken to be today's.
+    assumed = now | {"answering": ["understudy"]} if made["model"] == "understudy" else now
+    then = json.loads(tape.source.prompts[made["setup"]]) if "setup" in made else assumed
+    if tape.offline or now["answering"] == ["understudy"]:  # with no key, any model's reply is welcome
+        del now["answering"]
+    key = next((key for key in now if now[key] != then.get(key)), None)
+    return f"its {key} has changed, from {then.get(key)} to {now[key]}." if key else ""
+
+
+def what_is_new(task: Task, tape: Tape, history: Messages) -> str:
+    earlier = [asked for alike in tape.asked[task.role.agent.name].values() for asked in alike]
+    if not earlier:
+        return "no model was asked for it there."
+    closest = min(earlier, key=lambda it: (it.place != task.place, abs(len(it.history) - len(history))))
+    return (
+        f"what it reads has changed.\n{changed_lines(tape.request(closest.history), tape.request(history))}"
+    )
+
+
+def changed_lines(before: str, after: str) -> str:
+    lines = list(unified_diff(before.splitlines(), after.splitlines(), n=0))[2:]
+    return "\n".join([f"  {it[0]} {first_words(it[1:], 300)}" for it in lines if it[0] in "+-"][:12])
+
+
+def place_of(task: Task, call: PlannedCall, history: Messages) -> Place:
+    return *task.place, len(history) - 1, [each.id for each in calls_of(history[-1])].index(call.id)
+
+
+async def stored_result(task: Task, call: PlannedCall, history: Messages) -> ToolMessage | None:
+    """The source's result for the same call. A call to an agent is made again, with the approval it had."""
+    if (tape := task.turn.tape) is None:
+        return None
+    key = tape.call_key(task.role.agent.name, call)
+    calls = [each for message in history if kind_of(message) == "calls" for each in calls_of(message)]
+    repeats = [tape.call_key(task.role.agent.name, each) for each in calls[: calls.index(call)]].count(key)
+    called = nearest(tape.called[key], place_of(task, call, history), repeats)
+    note = note_of(called.result) if called and called.result else {}
+    if call.agent and "reused" not in note_of(history[-1]):
+        # The same arguments may now bring other texts with them, and a person has not seen those.
+        brings = task.turn.roles[call.agent].agent.receives or REFERENCE.search(json.dumps(call.arguments))
+        if brings or not call.guarded:
+            return None
+    if called and called.tasks_before and call.thread_id and "reused" in note_of(history[-1]):
+        await wait_for_earlier_tasks(task, call, called.tasks_before)
+    if called and called.approved and call.agent:
+        task.turn.row.decisions.setdefault(call.id, Decision(True, "", note.get("edited", {})))
+    elif called and isinstance(called.result, ToolMessage) and "agent" not in note:
+        kept = {name: note.get(name) for name in ("direct", "edited")}
+        result = text_result(call, called.result.content, called.result.status, **kept, reused=True)
+        result.artifact = called.result.artifact
+        return result
+    elif not call.agent:
+        stop_if_cut_short(task, tape)
+    return None
+
+
+async def wait_for_earlier_tasks(task: Task, call: PlannedCall, count: int) -> None:
+    """Parallel branches can message one thread, and should reach it in the order that they did.
+
+    A reused step takes milliseconds. If the others take longer, they are not being reused, and order is moot.
+    """
+    for _ in range(200):
+        theirs = await task.turn.saver.load_history(str(call.thread_id))
+        is_free = task.turn.busy.get(str(call.thread_id), call.id) == call.id
+        if is_free and sum(kind_of(message) == "task" for message in theirs) >= count:
+            return
+        await asyncio.sleep(0.01)

@@ -1,0 +1,154 @@
+"""All that is stored of a run, in memory and as one JSON file. The file is data: reading it runs no code."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal, NotRequired
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
+from typing_extensions import TypedDict
+
+from studio.errors import UsageError, list_problems
+from studio.storage.history import Messages, note_of
+from studio.storage.runs import FORMAT
+from studio.text import CONTROL, storable
+
+MAX_FILE = 100_000_000  # bytes
+CLASSES = {"human": HumanMessage, "ai": AIMessage, "tool": ToolMessage}
+KEPT = ("model_name", "model_provider", "output_version")  # the rest of a reply's metadata may hold headers
+Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # it may become a file's name
+
+
+class Made(TypedDict):
+    """A model call. `system_prompt` and `setup` are keys of `prompts`."""
+
+    agent: str
+    model: str
+    start: float
+    end: float
+    input_tokens: int
+    cached_tokens: int
+    output_tokens: int
+    system_prompt: str
+    trimmed: NotRequired[int]
+    setup: NotRequired[str]
+
+
+class Note(TypedDict, total=False):
+    """The fields of a message's note that are shown. docs/architecture.md has them all."""
+
+    kind: Literal["task", "calls", "result", "draft", "correction", "answer"]
+    at: float
+    label: str
+    fault: str
+    delivered: str
+    filled: dict[str, str]
+    edited: dict[str, Any]
+    model_calls: list[Made]
+
+
+class Said(TypedDict):
+    type: Literal["human", "ai", "tool"]
+    id: Id
+    note: Note
+
+
+class File(TypedDict):
+    thread_id: Id
+    state: Literal["queued", "running", "paused", "stopped", "failed", "done"]
+    error: str | None
+    entries: dict[str, Id]
+    waiting: list[dict[str, Any]]
+    source: Id | None
+    prompts: dict[str, str]
+    threads: dict[Id, list[Said]]
+
+
+@dataclass
+class StoredRun:
+    """Every view and every retake starts from this."""
+
+    thread_id: str
+    state: str
+    error: str | None
+    entries: dict[str, str]  # each entry addressed, and its thread
+    waiting: list[dict[str, Any]]
+    source: str | None = None  # the id of the run that it is a retake of
+    prompts: dict[str, str] = field(default_factory=dict)
+    threads: dict[str, Messages] = field(default_factory=dict)
+    context: Any = field(default=None, repr=False)  # never saved
+
+    def as_json(self) -> str:
+        threads = {thread: list(map(message_as_data, history)) for thread, history in self.threads.items()}
+        data = {"studio_run": FORMAT, **vars(self), "threads": threads}
+        del data["context"]
+        text = json.dumps(data, indent=1, ensure_ascii=False)
+        return CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"  # safe to print, too
+
+    @classmethod
+    def from_json(cls, text: str | bytes, name: str) -> "StoredRun":
+        try:
+            data = storable(json.loads(text, parse_constant=int))
+            if (version := data["studio_run"]) > FORMAT:
+                raise UsageError(f"{name} is in format {version}, from a newer studio. Upgrade to open it.")
+            fields: Any = TypeAdapter(File).validate_python(data, strict=True)
+            threads = {key: list(map(message_from_data, said)) for key, said in data["threads"].items()}
+            return cls(**fields | {"threads": threads})
+        except UsageError:
+            raise
+        except (ValueError, TypeError, KeyError, RecursionError) as error:
+            raise damaged(name, error) from None
+
+
+def damaged(name: str, error: Exception) -> UsageError:
+    cause = list_problems(error) if isinstance(error, ValidationError) else f"{type(error).__name__}: {error}"
+    return UsageError(f"{name} is damaged, or is no saved run ({cause[:200]}). Save or export the run again.")
+
+
+def message_as_data(message: BaseMessage) -> dict[str, Any]:
+    data = message.model_dump(exclude_defaults=True, exclude={"usage_metadata", "response_metadata"})
+    data["response_metadata"] = {key: it for key, it in message.response_metadata.items() if key in KEPT}
+    kept = {key: value for key, value in data.items() if value or key in ("content", "tool_call_id")}
+    return to_jsonable_python({"type": message.type, **kept, "note": note_of(message)}, fallback=str)
+
+
+def message_from_data(data: dict[str, Any]) -> BaseMessage:
+    fields = {key: value for key, value in data.items() if key != "note"}
+    fields["response_metadata"] = {**data.get("response_metadata", {}), "studio": data["note"]}
+    return CLASSES[data["type"]](**fields)
+
+
+def is_path(source: object) -> bool:
+    """Whether a source is a saved run's file, and not a thread id."""
+    with suppress(OSError):
+        return (
+            isinstance(source, Path) or str(source).lower().endswith(".json") or Path(str(source)).is_file()
+        )
+    return False
+
+
+def read_file(path: str | Path) -> StoredRun:
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            content = file.read(MAX_FILE + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise UsageError(f"Cannot read {path} ({cause}). Give a saved run's file, or a thread id.") from None
+    if len(content) > MAX_FILE:
+        raise UsageError(f"{path} is over the limit of 100 MB for a saved run. Use the run's id instead.")
+    return StoredRun.from_json(content, str(path))
+
+
+def write_file(stored: StoredRun, path: str | Path) -> Path:
+    target, content = Path(path).expanduser(), stored.as_json().encode()
+    if len(content) > MAX_FILE:
+        raise UsageError(f"Run {stored.thread_id} is over the limit of 100 MB for a saved run. Keep its id.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    return target
