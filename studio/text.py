@@ -9,6 +9,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import lru_cache
 from typing import IO, Any
 
 MAX_BYTES = 1_000_000  # of a message, a tool's result, and a file that a person writes
@@ -83,6 +84,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
+@lru_cache(maxsize=1024)
 def slug(name: str) -> str:
     """A name in the letters that tool names and thread ids allow: `Rédacteur` gives `Redacteur`."""
     letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))

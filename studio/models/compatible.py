@@ -19,16 +19,16 @@ SDK_ARGUMENTS = {"response_format", "extra_headers", "extra_query", "timeout"}  
 class PostingChatOpenAI(ChatOpenAI):
     """Can send with the SDK's `post`. Its typed `create` costs more CPU than storing the call does."""
 
-    posts_json: bool = False  # the engine sets this on its own copy
+    posts_to: str = ""  # an address, which the engine sets on its own copy
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
     ) -> ChatResult:
-        body = self._get_request_payload(messages, stop=stop, **keys) if self.posts_json else {}
+        body = self._get_request_payload(messages, stop=stop, **keys) if self.posts_to else {}
         if "messages" not in body or body.keys() & SDK_ARGUMENTS:  # the Responses API has no `messages`
             return await super()._agenerate(messages, stop, run_manager, **keys)
         body |= body.pop("extra_body", None) or {}
-        reply = await self.root_async_client.post("/chat/completions", content=to_json(body), cast_to=object)
+        reply = await self.root_async_client.post(self.posts_to, content=to_json(body), cast_to=object)
         try:
             calls = reply["choices"][0]["message"].get("tool_calls") or ()
         except (LookupError, TypeError, AttributeError):

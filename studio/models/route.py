@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+import openai
 from langchain_core.exceptions import IncompleteStreamError
 from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseChatModel
@@ -26,6 +27,9 @@ from studio.models.wrappers import Unwrapped
 from studio.storage.history import Messages
 
 THINKS_UNTAGGED = "thinks with no opening tag"
+# What the SDK would tell a server about this machine. Each header is copied several times for each request.
+ABOUT_US = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+UNSENT: Any = {f"X-Stainless-{name}": openai.omit for name in ABOUT_US}
 
 
 class Route:
@@ -116,9 +120,10 @@ def for_the_engine(model: BaseChatModel) -> BaseChatModel:
     model = adapted(model)
     if not isinstance(model, BaseChatOpenAI) or model.root_async_client is None:
         return model
-    root = model.root_async_client.with_options(max_retries=0, timeout=None)
+    root = model.root_async_client.with_options(max_retries=0, timeout=None, default_headers=UNSENT)
     changes = {"root_async_client": root, "async_client": root.chat.completions, "stream_chunk_timeout": None}
     changes["require_finish_signal"] = model.require_finish_signal is not False
     if isinstance(model, PostingChatOpenAI):
-        changes["posts_json"] = True
+        # A whole address saves the SDK from joining it anew for each request.
+        changes["posts_to"] = f"{'/' if root.base_url.query else root.base_url}chat/completions"
     return model.model_copy(update=changes)
