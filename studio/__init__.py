@@ -6,22 +6,22 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from studio import events
     from studio.agency import Agency
-    from studio.agent import Agent, SendMessage
+    from studio.agent import Agent, Handoff, SendMessage
     from studio.cli.shortcuts import run_main_agent, status, visualize_subagents
     from studio.errors import ConfigError, DatabaseError, RunFailed, StudioError, UnknownThread, UsageError
     from studio.models.client import chat_model
     from studio.models.scripted import ScriptedModel
-    from studio.run import Run, compare, delete_run, list_runs, load_run
+    from studio.run import Run, awatch, compare, delete_run, list_runs, load_run, watch
     from studio.storage.schema import checkpointer
     from studio.usage import Price, Usage
     from studio.views.explorer import Explorer as Explorer
 
 HOMES = {
     "agency": ["Agency"],
-    "agent": ["Agent", "SendMessage"],
+    "agent": ["Agent", "Handoff", "SendMessage"],
     "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
     "models.scripted": ["ScriptedModel"],
-    "run": ["Run", "compare", "delete_run", "list_runs", "load_run"],
+    "run": ["Run", "awatch", "compare", "delete_run", "list_runs", "load_run", "watch"],
     "models.client": ["chat_model"],
     "cli.shortcuts": ["run_main_agent", "status", "visualize_subagents"],
     "storage.schema": ["checkpointer"],
@@ -30,10 +30,10 @@ HOMES = {
 }
 # fmt: off
 __all__ = [
-    "Agency", "Agent", "ConfigError", "DatabaseError", "Price", "Run", "RunFailed", "ScriptedModel",
-    "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError", "chat_model", "checkpointer",
-    "compare", "delete_run", "events", "list_runs", "load_run", "run_main_agent", "status",
-    "visualize_subagents",
+    "Agency", "Agent", "ConfigError", "DatabaseError", "Handoff", "Price", "Run", "RunFailed",
+    "ScriptedModel", "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError", "awatch",
+    "chat_model", "checkpointer", "compare", "delete_run", "events", "list_runs", "load_run",
+    "run_main_agent", "status", "visualize_subagents", "watch",
 ]
 # fmt: on
 

@@ -31,6 +31,7 @@ Redo = Sequence[Agent | str] | str
 class RunOptions(TypedDict, total=False):
     recipient_agent: Who  # which of the entries the message is for
     context: Any  # JSON data for the tools, which no model sees
+    key: str | int | None  # your own id for the run, in place of a thread id
     config: RunnableConfig | None  # LangChain's callbacks, tags and metadata
 
 

@@ -25,7 +25,7 @@ DEFAULT_MODEL = "openai:gpt-5.4-mini"
 GRAPH_PROMPT = "This agent is a graph, which has prompts of its own."
 # An agent that is a graph may have these keys. The others would have no effect on it.
 GRAPH_KEYS = {"name", "description", "graph", "entry", "memory", "folder", "send_message"}
-GRAPH_KEYS |= {"receives", "sections", "output_type", "check_output"}
+GRAPH_KEYS |= {"receives", "sections", "output_type", "check_input", "check_output"}
 
 
 def not_blank(text: str) -> str:
@@ -46,6 +46,10 @@ class SendMessage(BaseModel):
     recipient_agent: str
     message: Text = Field(description="What you need. The recipient sees nothing else of yours.")
     additional_instructions: str | None = Field(None, description="How to go about it, for this message.")
+
+
+class Handoff:
+    """As the last part of a flow, it lets the first agent hand the user over to the second."""
 
 
 class Flow(tuple["Agent", "Agent"]):
@@ -100,6 +104,7 @@ class Agent(BaseModel):
     config: dict[str, Any] = Field({}, repr=False)
     delegates_to: Links = Field((), repr=False)
     talks_to: Links = Field((), repr=False)
+    hands_off_to: Links = Field((), repr=False)
     entry: bool = Field(False, repr=False)
     memory: bool = Field(False, repr=False)
     max_history: int | None = Field(None, ge=0, repr=False)
@@ -107,10 +112,11 @@ class Agent(BaseModel):
     output_type: type[BaseModel] | None = Field(None, repr=False)
     needs_approval: Links = Field((), repr=False)
     references: bool = Field(False, repr=False)
-    send_message: type[SendMessage] | None = Field(None, repr=False)
+    send_message: type[SendMessage] | dict[str, type[SendMessage]] | None = Field(None, repr=False)
     must_call: Links = Field((), repr=False)
     receives: Links = Field((), repr=False)
     sections: Annotated[tuple[str, ...], BeforeValidator(as_tuple)] = Field((), repr=False)
+    check_input: Callable[[str], Any] | None = Field(None, repr=False)
     check_output: Callable[[Any], Any] | None = Field(None, repr=False)
     tool_timeout: float | None = Field(None, gt=0, allow_inf_nan=False, repr=False)
     mcp_servers: dict[str, Any] = Field({}, repr=False)
@@ -177,6 +183,10 @@ class Agent(BaseModel):
         """The tool through which other agents delegate to this one."""
         return f"call_{slug(self.name)}_agent"
 
+    def message_class(self, recipient: str) -> type[SendMessage]:
+        given = self.send_message.get(recipient) if isinstance(self.send_message, dict) else self.send_message
+        return given or SendMessage
+
     def but(self, **changes: Any) -> Self:
         """A copy with some keys changed: `writer.but(temperature=0.9)`."""
         kept = {key: value for key, value in self if key != "system_prompt" or "instructions" not in changes}
@@ -201,6 +211,7 @@ HINTS = {
     "base_url": "write an address such as http://localhost:11434/v1",
     "api_key_env": "write the name of the variable that holds the key, not the key",
     "sections": "list each heading once, with no colon in it, as in [Summary, Next steps]",
+    "check_input": "give a function of the task's text, in YAML as checks.py:NAME",
     "check_output": "give a function of the answer, in YAML as checks.py:NAME",
     "graph": "give a LangGraph graph whose state has `messages`, and which pauses only by interrupt()",
     "mcp_servers": "give each server's name, and under it a `command` and its `args`, or a `url`",

@@ -1,6 +1,6 @@
 """What `Agency.stream` yields, from every depth of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from studio.usage import ModelCall
@@ -14,6 +14,9 @@ class Event:
     agent: str
     thread_id: str
     task_id: str  # the task being worked on: the id of the call that gave it, or of the user's message
+    position: int = field(
+        default=0, kw_only=True, repr=False, compare=False
+    )  # in `watch`, to give as `after`
 
 
 @dataclass(frozen=True)

@@ -19,14 +19,15 @@ import psycopg
 
 from studio.agency import Agency, Who
 from studio.config import settings
+from studio.engine.decisions import take_decision
 from studio.engine.delivery import Delivery, heartbeat
 from studio.engine.request import Request
 from studio.errors import ConfigError, DatabaseError, UsageError, if_slow
 from studio.models.requests import model_for
-from studio.storage import jobs, locate, schema
+from studio.storage import jobs, labels, locate, runs, schema
 from studio.storage.connections import open_line
 from studio.storage.content import Content
-from studio.storage.event_loop import block_on
+from studio.storage.event_loop import await_on, block_on
 from studio.storage.line import Line
 from studio.text import digest, print_aside, slug
 
@@ -76,36 +77,65 @@ async def own_line() -> AsyncIterator[Line]:
 
 def submit(
     agency: Agency,
-    message: Content,
+    message: Content | None = None,
     thread_id: str | None = None,
     recipient_agent: Who = None,
-    *,
-    context: Any = None,
+    **options: Any,
 ) -> str:
-    """Queue a message for the team's workers, on a new thread or the one given. Returns the thread's id."""
+    """Queue a message for the team's workers, on a new thread or the one given. Returns the thread's id.
+
+    It takes `context=` and `key=`. In place of a message, it takes a decision or an answer, as `resume` does.
+    """
+    return block_on(enqueue(agency, Request(message, thread_id, recipient_agent, **options)))
+
+
+async def asubmit(
+    agency: Agency,
+    message: Content | None = None,
+    thread_id: str | None = None,
+    recipient_agent: Who = None,
+    **options: Any,
+) -> str:
+    return await await_on(enqueue(agency, Request(message, thread_id, recipient_agent, **options)))
+
+
+async def enqueue(agency: Agency, request: Request) -> str:
     settings.refresh()
-    request, queue = Request(message or "", thread_id, recipient_agent, context), queue_name(agency)
-    recipient = request.entry_in(agency) if recipient_agent else None
-
-    async def store() -> str:
-        async with own_line() as line, line.connection.transaction():  # a row and its job, or neither
-            row = await request.row_for(agency, line)
-            if thread_id is None:
-                await line.write([row.as_table_row()])
-            else:
-                # One submit at a time, so that a thread's jobs appear in the order of their ids.
-                await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
-                await jobs.unpark(line, row.thread_id)
-                if not settings.get("STUDIO_QUEUE"):  # the team has changed, and its queue's name with it
-                    await jobs.move(line, row.thread_id, queue)
+    queue, recipient = queue_name(agency), request.entry_in(agency) if request.recipient_agent else None
+    if request.config or not (request.message or request.decides):
+        raise UsageError("The message is empty, or comes with a config, which cannot be queued.")
+    async with own_line() as line:
+        await request.look_up_key(line)
+        row, decision = await request.row_for(agency, line), None
+        if request.decides:
+            request.call = request.call_in(row)
+            take_decision(agency, row, request)  # only to refuse one that does not fit
+            decision = {
+                name: getattr(request, name) for name in ("approve", "reject", "answer", "call", "arguments")
+            }
+        else:
+            await request.check_input(agency, request.entry_in(agency, row))
+        async with line.connection.transaction():  # a row and its job, or neither
+            if not row.turn and await runs.add(line, row) and row.context is not None:
+                await line.write([labels.context_row(row.thread_id, row.context)])
+            # One submit at a time, so that a thread's jobs appear in the order of their ids.
+            await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
+            await jobs.unpark(line, row.thread_id)
+            if not settings.get("STUDIO_QUEUE"):  # the team may have changed, and its queue's name with it
+                await jobs.move(line, row.thread_id, queue)
+            # A decision goes ahead of the messages that wait for it.
             job = App(connector=PsycopgConnector()).configure_task(
-                jobs.TASK, queue=queue, lock=row.thread_id, connection=line.connection
+                jobs.TASK,
+                queue=queue,
+                lock=row.thread_id,
+                priority=int(request.decides),
+                connection=line.connection,
             )
-            payload = json.dumps([request.message, recipient, request.context])  # jsonb would refuse a NUL
+            payload = json.dumps(
+                [request.message, recipient, request.context, decision]
+            )  # jsonb refuses a NUL
             await job.defer_async(thread_id=row.thread_id, message_id=request.message_id, payload=payload)
-        return row.thread_id
-
-    return block_on(store())
+    return row.thread_id
 
 
 class Later(Exception):

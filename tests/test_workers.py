@@ -396,3 +396,12 @@ def test_without_the_extra_the_queue_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "procrastinate", None)
     with pytest.raises(UsageError, match=r'pip install "\.\[workers\]"'):
         runpy.run_path(workers.__file__)
+
+
+def test_a_job_that_the_first_release_queued_is_delivered_however_often_it_had_been_tried(poet, sql):
+    thread_id = submit(poet, "replaced below")
+    sql("""UPDATE procrastinate_jobs SET attempts = 500,
+           args = args || jsonb_build_object('payload', '["An ode", null]'::text)""")
+    with working(poet):
+        reaches("done", thread_id)
+    assert tasks(thread_id) == ["An ode"]

@@ -44,8 +44,9 @@ ABILITIES = {
     14: "real models",
     15: "tools and graphs",
     16: "retakes",
+    17: "in an application",
 }
-LESSONS = range(17)
+LESSONS = range(18)
 
 
 def look(lessons: tuple[int, ...], today: int) -> str:

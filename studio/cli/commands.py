@@ -31,6 +31,7 @@ Source = Annotated[str, Argument(metavar="SOURCE", help="A run's id, or a saved 
 MaybeThread = Annotated[str | None, Argument(metavar="THREAD_ID", help="Continue this conversation.")]
 Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of YAML, or FILE.py:NAME.")]
 To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
+Key = Annotated[str | None, Option(metavar="TEXT", help="Your own id for the run, such as a ticket number.")]
 Context = Annotated[str | None, Option(metavar="JSON", help="Data for the tools, which no model sees.")]
 
 
@@ -65,10 +66,11 @@ def run(
     config: Config = None,
     to: To = None,
     context: Context = None,
+    key: Key = None,
 ) -> None:
     """Send the team a message and print its answer."""
     text, options = read_message(message), {"recipient_agent": to, "context": from_json(context, "--context")}
-    raise typer.Exit(terminal.follow(load_to_run(config), text, thread_id, config, **options))
+    raise typer.Exit(terminal.follow(load_to_run(config), text, thread_id, config, key=key, **options))
 
 
 @app.command()
@@ -80,10 +82,16 @@ def resume(
     call: Annotated[str | None, Option(metavar="ID", help="Which call, when several wait.")] = None,
     arguments: Annotated[str | None, Option(metavar="JSON", help="With --approve, those to change.")] = None,
     answer: Annotated[str | None, Option(metavar="TEXT", help="Answer a question, in text or JSON.")] = None,
+    queue: Annotated[bool, Option("--queue", help="Leave the decision or answer for a worker.")] = False,
 ) -> None:
     """Finish a stopped or paused run, or print a finished one's answer."""
     options = {"approve": approve, "reject": reject, "call": call, "answer": typed_answer(answer)}
     options["arguments"] = from_json(arguments, "--arguments")
+    if queue:
+        from studio import workers
+
+        print_line(f"Thread id: {workers.submit(load(config), None, thread_id, None, **options)}")
+        return
     raise typer.Exit(terminal.follow(load_to_run(config), None, thread_id, config, **options))
 
 
@@ -145,10 +153,29 @@ def threads() -> None:
 
 
 @app.command()
-def delete(thread_id: Thread) -> None:
-    """Remove a run and all its conversations."""
-    studio.delete_run(thread_id)
-    print_line(f"Deleted {thread_id}")
+def delete(
+    thread_id: Annotated[str | None, Argument(metavar="THREAD_ID", help="The run to remove.")] = None,
+    before: Annotated[
+        str | None, Option(metavar="DATE", help="Remove the runs last changed before it.")
+    ] = None,
+) -> None:
+    """Remove a run and all its conversations, or all old runs that are neither queued nor running."""
+    if (thread_id is None) == (before is None):
+        raise UsageError("Give a THREAD_ID, or --before DATE.")
+    old = [] if before is None else studio.list_runs(before=before)
+    for each in (
+        [thread_id]
+        if thread_id is not None
+        else [it.thread_id for it in old if it.state not in ("queued", "running")]
+    ):
+        studio.delete_run(each)
+        print_line(f"Deleted {each}")
+
+
+@app.command()
+def watch(thread_id: Thread) -> None:
+    """Follow a run that any process is working on, until it rests. Ctrl-C does not stop the run."""
+    raise typer.Exit(terminal.watch(thread_id))
 
 
 @app.command()
@@ -216,12 +243,13 @@ def submit(
     config: Config = None,
     to: To = None,
     context: Context = None,
+    key: Key = None,
 ) -> None:
     """Queue a message for a worker, and print its thread id."""
     from studio import workers
 
     text, data = read_message(message), from_json(context, "--context")
-    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to, context=data)}")
+    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to, context=data, key=key)}")
 
 
 @app.command()
@@ -282,7 +310,7 @@ def passes_ping(model: str, users: "list[tuple[studio.Agent, int]]") -> bool:
     callers = [
         agent.name
         for agent, _ in users
-        if agent.tools or agent.mcp_servers or agent.delegates_to or agent.talks_to
+        if agent.tools or agent.mcp_servers or agent.delegates_to or agent.talks_to or agent.hands_off_to
     ]
     if called:
         print_line(f"Ping: {model} answered, and can call tools.")

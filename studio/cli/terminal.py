@@ -88,6 +88,29 @@ def follow(
     return 0
 
 
+def watch(thread_id: str) -> int:
+    from studio.views.captions import UNDERSTUDY
+    from studio.views.live import LiveTree
+
+    stream: Any = studio.watch(thread_id)
+    with closing(stream), LiveTree(ErrorConsole(stderr=True)) as tree:
+        for event in stream:
+            tree.feed(event)
+    run = event.run
+    if run.record.understudy:
+        print_aside(UNDERSTUDY)
+    if run.state == "paused":
+        ask_for_approval(run, None)
+        return PAUSED
+    if run.state != "done":
+        print_aside(
+            f"{run.record.error or 'The run was stopped.'}\nTo go on: {resume_command(run.thread_id, None)}"
+        )
+        return 1
+    print_line(f"Content: {run.text}")
+    return 0
+
+
 def ask_for_approval(run: "studio.Run", config: str | None) -> None:
     """Arguments are shown whole and as JSON, so that no text in them can pass for a line of ours."""
     for call in run.waiting:

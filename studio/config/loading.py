@@ -17,7 +17,16 @@ from studio.errors import ConfigError
 from studio.text import name_key
 
 T = TypeVar("T", bound=Team)
-LISTS = ("delegates_to", "talks_to", "tools", "needs_approval", "must_call", "receives", "sections")
+LISTS = (
+    "delegates_to",
+    "talks_to",
+    "hands_off_to",
+    "tools",
+    "needs_approval",
+    "must_call",
+    "receives",
+    "sections",
+)
 SEVERAL = (
     "write one file for each agent, with its keys at the top and not under its name. "
     "Its role, goal and backstory go in system_prompt."
@@ -128,7 +137,7 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
     keys["tools"] = [code("tools", reference) for reference in keys["tools"]]
     for key in ("must_call", "receives", "needs_approval"):  # a tool may be named as it is under `tools`
         keys[key] = [name.rpartition(".py:")[2] for name in keys[key]]
-    for key in ("output_type", "send_message", "check_output", "graph"):
+    for key in ("output_type", "send_message", "check_input", "check_output", "graph"):
         if key in keys:
             keys[key] = None if keys[key] == "str" else code(key, keys[key])
     return Agent(**keys, folder=folder)

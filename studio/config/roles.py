@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from studio.agent import Agent, SendMessage, Text, look_up, name_of
 from studio.config.functions import Function, load_function
 from studio.config.mcp import tools_of_servers
 from studio.config.prompts import system_prompt, what_is_attached
 from studio.errors import ConfigError
-from studio.text import first_words
+from studio.text import first_words, slug
 
 
 class Ask(BaseModel):
@@ -41,6 +41,7 @@ class Tool:
     function: Function | None = None
     agent: str | None = None
     recipients: tuple[str, ...] = ()
+    hands_to: str | None = None  # the agent that it hands the user over to
     attaches: bool = False  # it delegates to an agent that has `receives`
 
     @property
@@ -58,8 +59,11 @@ class Role:
         self.tools: dict[str, Tool] = {}
         offered = [function_tool(each, agent, has_store) for each in (*agent.tools, *tools_of_servers(agent))]
         offered += [delegation_tool(team[name]) for name in agent.delegates_to]
-        if agent.talks_to:
-            offered.append(message_tool(agent.send_message or SendMessage, [team[n] for n in agent.talks_to]))
+        for kind in dict.fromkeys(map(agent.message_class, agent.talks_to)):
+            offered.append(
+                message_tool(kind, [team[it] for it in agent.talks_to if agent.message_class(it) is kind])
+            )
+        offered += [transfer_tool(team[name]) for name in agent.hands_off_to]
         for tool in offered:
             if tool.name in self.tools or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
                 advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
@@ -117,7 +121,19 @@ def delegation_tool(agent: Agent) -> Tool:
     return Tool(schema, arguments, agent=agent.name, attaches=bool(agent.receives))
 
 
-def message_tool(arguments: type[SendMessage], recipients: list[Agent]) -> Tool:
+def transfer_tool(agent: Agent) -> Tool:
+    about = f"Hands the user over to {agent.name}, who answers in your place. {agent.description}"
+    return Tool(
+        schema_of(f"transfer_to_{slug(agent.name)}", about, create_model("Transfer")),
+        None,
+        hands_to=agent.name,
+    )
+
+
+def message_tool(arguments: Any, recipients: list[Agent]) -> Tool:
+    """`arguments` is `SendMessage` or a subclass."""
+    if extra := getattr(arguments, "ExtraParams", None):  # Agency Swarm's other way of adding fields
+        arguments = create_model(arguments.__name__, __base__=(arguments, extra), __doc__=arguments.__doc__)
     listing = [
         " ".join(f"- {agent.name}: {agent.description} {what_is_attached(agent)}".split()).rstrip(":")
         for agent in recipients

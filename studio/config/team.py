@@ -7,7 +7,7 @@ from typing import Any
 
 from langgraph.store.base import BaseStore
 
-from studio.agent import Agent, SendMessage, look_up, name_of
+from studio.agent import Agent, Flow, Handoff, SendMessage, look_up, name_of
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import Role
 from studio.errors import ConfigError, notify
@@ -24,7 +24,7 @@ class Team:
     def __init__(
         self,
         *entries: Any,
-        communication_flows: Sequence[Sequence[Agent | str]] | None = None,
+        communication_flows: Sequence[Sequence[Any]] | None = None,
         agents: Sequence[Agent] = (),
         shared_instructions: str | None = "",
         send_message_tool_class: type[SendMessage] | None = None,
@@ -69,13 +69,26 @@ def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
             raise ConfigError(f"Expected an Agent or its name, and got a {type(agent).__name__}.")
         if (known := by_tool.get(agent.tool_name.lower())) is None:
             by_tool[agent.tool_name.lower()] = agent
-            queue += [*agent.delegates_to, *agent.talks_to]
+            queue += [*agent.delegates_to, *agent.talks_to, *agent.hands_off_to]
         elif known is not agent and known != agent:
             message = f"two agents have the same name: {known.name!r} and {agent.name!r}. Rename one."
             raise ConfigError(message, agent=agent.name, key="name")
     if not by_tool:
         raise ConfigError("An agency needs at least one Agent.")
     return {agent.name: agent for agent in by_tool.values()}
+
+
+def links_in(flow: Any) -> list[tuple[Any, Any, Any]]:
+    """A flow's senders and recipients, each with its `Handoff` or `SendMessage` class if it has one."""
+    parts, how = list(flow) if isinstance(flow, list | tuple) else [], None
+    if parts and isinstance(parts[-1], type) and issubclass(parts[-1], Handoff | SendMessage):
+        how = parts.pop()
+    pair = parts[0] if len(parts) == 1 else flow if isinstance(flow, Flow) else parts
+    if not isinstance(pair, list | tuple) or len(pair) != 2:
+        raise ConfigError(
+            "Each flow must be a pair, (sender, recipient), with Handoff after them if you wish."
+        )
+    return [(*each, how) for each in (*getattr(pair, "earlier", ()), pair)]
 
 
 def assemble(
@@ -85,24 +98,36 @@ def assemble(
     send_message: type[SendMessage] | None,
 ) -> dict[str, Agent]:
     """The team, with every link an exact name, and with `entry` and `memory` settled."""
-    if not all(isinstance(flow, list | tuple) and len(flow) == 2 for flow in flows):
-        raise ConfigError("Each flow must be a pair: communication_flows=[(sender, recipient), ...].")
-    flows = [each for flow in flows for each in (*getattr(flow, "earlier", ()), flow)]
-    team = gather([*entries, *(agent for flow in flows for agent in flow), *others])
+    flows = [link for flow in flows for link in links_in(flow)]
+    team = gather([*entries, *(agent for flow in flows for agent in flow[:2]), *others])
 
     def names(links: Iterable[Any], owner: str | None = None, key: str | None = None) -> list[str]:
         exact = (look_up(link, team, "unknown agent", agent=owner, key=key) for link in links)
         return list(dict.fromkeys(exact))
 
     delegates = {name: names(agent.delegates_to, name, "delegates_to") for name, agent in team.items()}
-    talks = {}
+    talks, hands, classes = {}, {}, {}
     for name, agent in team.items():
-        by_flow = [recipient for sender, recipient in flows if names([sender]) == [name]]
-        talks[name] = names([*agent.talks_to, *by_flow], name, "talks_to")
+        own = [(names([recipient])[0], how) for sender, recipient, how in flows if names([sender]) == [name]]
+        handed = [recipient for recipient, how in own if how and issubclass(how, Handoff)]
+        messaged = {recipient: how for recipient, how in own if not (how and issubclass(how, Handoff))}
+        talks[name] = names([*agent.talks_to, *messaged], name, "talks_to")
+        hands[name] = names([*agent.hands_off_to, *handed], name, "hands_off_to")
+        if name in hands[name]:
+            raise ConfigError(f"{name} cannot hand off to itself.", agent=name, key="hands_off_to")
+        usual = classes[name] = agent.send_message or send_message
+        if any(messaged.values()):
+            with_usual = agent.but(send_message=usual)
+            classes[name] = {it: messaged.get(it) or with_usual.message_class(it) for it in talks[name]}
 
     addressed = names([*entries, *(name for name, agent in team.items() if agent.entry)])
     if not addressed:
-        called = {callee for name in team for callee in delegates[name] + talks[name] if callee != name}
+        called = {
+            callee
+            for name in team
+            for callee in delegates[name] + talks[name] + hands[name]
+            if callee != name
+        }
         addressed = [name for name in team if name not in called]
         if len(addressed) != 1:
             why = f"nobody calls {', '.join(addressed)}" if addressed else "every agent is called by another"
@@ -113,20 +138,24 @@ def assemble(
             )
 
     sources = [OWN_TASK, *team, *(name_of(tool) for agent in team.values() for tool in agent.tools)]
-    remembers = {*addressed, *(name for recipients in talks.values() for name in recipients)}
-    remembers |= {name for name in team if delegates[name] or talks[name]}
+    remembers = {
+        *addressed,
+        *(name for recipients in (*talks.values(), *hands.values()) for name in recipients),
+    }
+    remembers |= {name for name in team if delegates[name] or talks[name] or hands[name]}
     remembers |= {name for name, agent in team.items() if agent.tools or agent.mcp_servers or agent.graph}
     return {
         name: team[name].but(
             delegates_to=delegates[name],
             talks_to=talks[name],
+            hands_off_to=hands[name],
             receives=[
                 look_up(link, sources, f"{name} cannot receive from", agent=name, key="receives")
                 for link in team[name].receives
             ],
             entry=name in addressed,
             memory=team[name].memory or name in remembers,
-            send_message=team[name].send_message or send_message,
+            send_message=classes[name],
         )
         for name in dict.fromkeys([*addressed, *team])
     }

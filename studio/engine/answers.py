@@ -9,7 +9,7 @@ from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
 from studio.agent import Agent
-from studio.engine.context import Task
+from studio.engine.context import Halt, Task
 from studio.engine.contracts import sections
 from studio.errors import Mistake, RunFailed, list_problems
 from studio.models.repair import json_in
@@ -65,11 +65,11 @@ async def accept(task: Task, history: Messages, text: str, excused: bool) -> dic
         text, stored = whole, {"delivered": whole != text and whole, "filled": filled, "missing": missing}
     answer = parse_answer(agent, text)
     if agent.check_output:
-        await run_check(agent.check_output, answer, agent.name)
+        await run_check(agent.check_output, answer, f"{agent.name}'s check_output")
     return stored
 
 
-async def run_check(function: Callable[[Any], Any], answer: Any, agent: str) -> None:
+async def run_check(function: Callable[[Any], Any], answer: Any, name: str) -> None:
     """A `ValueError` is the model's to mend. Any other exception is a fault in the function itself."""
     try:
         verdict = await asyncio.to_thread(function, answer)
@@ -82,9 +82,27 @@ async def run_check(function: Callable[[Any], Any], answer: Any, agent: str) -> 
     except (Exception, SystemExit) as error:
         cause = first_words(redacted(f"{type(error).__name__}: {error}"), 200)
         raise RunFailed(
-            f"{agent}'s check_output raised {cause}. Only a ValueError refuses an answer. "
-            "Mend the function, then resume the run."
+            f"{name} raised {cause}. Only a ValueError refuses a text, so mend the function."
         ) from None
+
+
+async def refusal_of(agent: Agent, text: str) -> str | None:
+    """Why the agent's `check_input` refuses a task or a user's message, if it does."""
+    try:
+        if agent.check_input:
+            await run_check(agent.check_input, text, f"{agent.name}'s check_input")
+    except (ValueError, Mistake) as error:
+        return storable(redacted(str(error))) or "It did not pass its check."
+    return None
+
+
+async def check_task(task: Task, recipient: str, text: str) -> None:
+    try:
+        if refusal := await refusal_of(task.turn.roles[recipient].agent, text):
+            raise Mistake(f"{recipient} refused this task: {refusal}")
+    except RunFailed as failure:
+        task.turn.failure = task.turn.failure or failure
+        raise Halt from None
 
 
 def correction(fault: str, position: int) -> HumanMessage:

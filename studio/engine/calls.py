@@ -3,9 +3,11 @@
 from langchain_core.messages import ToolMessage
 
 from studio import events
+from studio.engine.answers import check_task
 from studio.engine.approval import require_approval
 from studio.engine.context import Task
 from studio.engine.delegation import delegate
+from studio.engine.handoffs import transfer_result
 from studio.engine.results import error_result
 from studio.engine.reuse import stored_result
 from studio.engine.tools import run_tool
@@ -37,6 +39,9 @@ async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMess
             tool, arguments = validate_arguments(task.role, call.tool, arguments | edited)
         if reused:
             result = reused
+        elif tool.hands_to:
+            await check_task(task, tool.hands_to, task.text)
+            result = transfer_result(call, tool.hands_to)
         elif tool.function:
             result = await run_tool(task, tool.function, call, arguments, history)
         else:

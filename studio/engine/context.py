@@ -80,6 +80,7 @@ class Task:
     received: list[Attachment] = field(default_factory=list)  # reports that the agent's `receives` asks for
     blocks: list[Any] | None = None  # the user's whole message, if it has images or files
     place: tuple[int, ...] = ()  # where it stands in the run, by which a retake tells equal tasks apart
+    handed_by: str | None = None  # the agent that handed the user over with this task
     started: bool = False
 
     @property

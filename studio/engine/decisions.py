@@ -7,11 +7,12 @@ from langgraph.types import Interrupt
 from pydantic_core import to_jsonable_python
 
 from studio import events
-from studio.engine.context import Task, Turn
+from studio.config.team import Team
+from studio.engine.context import Task
 from studio.engine.request import Request
 from studio.engine.validation import validate_arguments
 from studio.errors import Mistake, UsageError
-from studio.storage.runs import Decision
+from studio.storage.runs import Decision, RunRow
 from studio.text import storable
 
 
@@ -30,9 +31,9 @@ def ask_questions(task: Task, interrupts: Sequence[Interrupt], tool: str, argume
         task.turn.waiting.append(task.emit(events.Paused, each.id, *about, question))
 
 
-def take_decision(turn: Turn, request: Request) -> None:
+def take_decision(team: Team, row: RunRow, request: Request) -> None:
     """Put a person's decision in the run's row, or refuse one that does not fit what was asked."""
-    row, call_id = turn.row, request.call_in(turn.row)
+    call_id = request.call_in(row)
     waiting = next(events.Paused(**each) for each in row.waiting if each["call_id"] == call_id)
     if request.answer is not None:
         if waiting.question is None:
@@ -44,18 +45,18 @@ def take_decision(turn: Turn, request: Request) -> None:
         row.answers[call_id] = for_middleware(waiting, request)
     else:
         if request.arguments:
-            check_changes(turn, waiting, request.arguments)
+            check_changes(team, waiting, request.arguments)
         reason = "" if request.approve else storable(request.reject) or "none given."
         row.decisions[call_id] = Decision(request.approve, reason, request.arguments or {})
     row.waiting = [each for each in row.waiting if each["call_id"] != call_id]
 
 
-def check_changes(turn: Turn, waiting: events.Paused, changes: dict[str, Any]) -> None:
-    tool = turn.roles[waiting.agent].tools.get(waiting.tool)
+def check_changes(team: Team, waiting: events.Paused, changes: dict[str, Any]) -> None:
+    tool = team.roles[waiting.agent].tools.get(waiting.tool)
     try:
         if tool and not tool.function and changes.keys() & {"thread_id", "recipient_agent"}:
             raise Mistake("Where a call goes cannot be changed. Reject it, and say where it should go.")
-        validate_arguments(turn.roles[waiting.agent], waiting.tool, waiting.arguments | changes)
+        validate_arguments(team.roles[waiting.agent], waiting.tool, waiting.arguments | changes)
     except Mistake as mistake:
         problem = str(mistake).removesuffix(" Call it again.")
         raise UsageError(f"These arguments will not do, so the call still waits. {problem}") from None

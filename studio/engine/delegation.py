@@ -5,6 +5,7 @@ from typing import Any
 from langchain_core.messages import BaseMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 
+from studio.engine.answers import check_task
 from studio.engine.context import Task
 from studio.engine.contracts import receives
 from studio.engine.results import report_result
@@ -32,6 +33,7 @@ async def delegate(
         received=receives.gather(role.agent.receives, caller, task.text, task.received, history),
         place=place_of(task, call, history),
     )
+    await check_task(task, role.agent.name, child.text)
     return report_result(call, await (run_stateless(child) if child.stateless else run_on_thread(child)))
 
 

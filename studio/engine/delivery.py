@@ -54,8 +54,9 @@ class Delivery:
                 self.say("running")
 
         try:
-            message, *options = json.loads(self.payload)  # a job from before format 3 has no context
-            request = Request(message, self.thread_id, *options)
+            # A job from before format 3 has only the first two.
+            message, recipient, context, decision = [*json.loads(self.payload), None, None][:4]
+            request = Request(message, self.thread_id, recipient, context, **decision or {})
             request.message_id, request.queued = self.message_id, True
             self.say((await run_turn(team, request, watch)).row.state)
         except UnknownThread:
@@ -96,7 +97,7 @@ class Delivery:
     async def give_up(self, error: str) -> float | None:
         async with connected() as line, sole_writer(line, self.thread_id, refuse_to_wait):
             row = await runs.find(line, self.thread_id)
-            is_stored = row.turn == self.message_id
+            is_stored = row.turn == self.message_id or json.loads(self.payload)[0] is None  # or a decision
             if not (is_stored and row.state in ("done", "paused")):
                 row.state = "paused" if row.waiting else "failed"
                 row.error = f"{error} Mend the cause, then: studio resume {self.thread_id}"

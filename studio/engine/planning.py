@@ -30,7 +30,9 @@ def plan_call(
     """The `agent`, `thread_id` and `guarded` of a `PlannedCall`. Raises `Mistake` if the call is wrong."""
     tool, arguments = check_arguments(task.role, call["name"], call["args"], history)
     agent = thread_id = None
-    if not tool.function:  # it is no Python function, so it calls an agent
+    if tool.hands_to and task.parent:
+        raise Mistake("You are working for another agent, so you cannot hand the user over. Report to it.")
+    if tool.agent or tool.recipients:
         if task.depth >= (limit := task.turn.limits.max_depth):
             raise Mistake(f"Calls may go {limit} deep (STUDIO_MAX_DEPTH), and no deeper. Answer by yourself.")
         agent = tool.agent or find_recipient(tool, arguments["recipient_agent"])

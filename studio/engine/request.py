@@ -1,17 +1,18 @@
 """What the user asks of a team. Every way in, from Python, a terminal or the queue, is checked here."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 
 from studio.agent import name_of
 from studio.config.team import Team
+from studio.engine.answers import refusal_of
 from studio.engine.retakes import Retake
 from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
-from studio.storage import runs
+from studio.storage import labels, runs
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
 from studio.storage.line import Line
 from studio.storage.rebuild import rebuild
@@ -33,12 +34,17 @@ class Request:
     arguments: dict[str, Any] | None = None
     answer: Any = None
     tokens: bool = False
+    key: Any = None  # the application's own id for the run
     retake: Retake | None = None  # in place of a message
     message_id: str = field(default_factory=runs.new_id, init=False)
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
     def __post_init__(self) -> None:
         self.thread_id = self.thread_id and runs.as_typed(self.thread_id)
+        if self.key is not None:
+            self.key = labels.checked_key(self.key)
+            if self.thread_id is not None:
+                raise UsageError("Give a thread id or a key, not both.")
         self.call = self.call and runs.as_typed(self.call)
         for name in ("context", "arguments", "answer"):
             setattr(self, name, as_data(getattr(self, name), name))
@@ -51,7 +57,7 @@ class Request:
             return
         if self.message is not None:
             self._check_message()
-        elif self.thread_id is None:
+        elif self.thread_id is None and self.key is None:
             raise UsageError("Give a message to send, or the thread id of a run to resume.")
         elif self.context is not None:
             raise UsageError("A resumed run keeps its context. Only a new message can replace it.")
@@ -95,9 +101,22 @@ class Request:
     def decides(self) -> bool:
         return bool(self.approve) or self.reject is not None or self.answer is not None
 
-    def entry_in(self, team: Team, default: str | None = None) -> str:
+    async def check_input(self, team: Team, entry: str) -> None:
+        if refusal := await refusal_of(team.agents[entry], self.text):
+            raise UsageError(refusal)
+
+    async def look_up_key(self, line: Line) -> None:
+        """Settle which run a key means. However many callers race with a message, they get one id."""
+        if self.key is not None and self.message is None:
+            self.thread_id = await labels.id_for(line, self.key)
+        elif self.key is not None:
+            self.thread_id = await labels.claim(line, self.key, runs.new_id())
+
+    def entry_in(self, team: Team, row: runs.RunRow | None = None) -> str:
         """The name of the agent that the message is for."""
-        name = name_of(self.recipient_agent or default or team.entries[0])
+        if row and row.holder and not self.recipient_agent:
+            return row.holder
+        name = name_of(self.recipient_agent or next(iter(row.entries if row else team.entries)))
         if found := match(name, team.entries):
             return found
         raise UsageError(
@@ -116,9 +135,16 @@ class Request:
 
     async def row_for(self, team: Team, line: Line) -> runs.RunRow:
         """The row of the run that is meant, or a row for a new run, which is not stored yet."""
-        if self.thread_id is None:
-            run_id, entry, title = runs.new_id(), self.entry_in(team), first_words(self.text)
-            return runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
+        if self.thread_id is None or (
+            self.key and not await runs.select(line, "WHERE thread_id = %s", self.thread_id)
+        ):
+            run_id, entry, title = (
+                self.thread_id or runs.new_id(),
+                self.entry_in(team),
+                first_words(self.text),
+            )
+            row = runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
+            return replace(row, key=self.key, context=self.context)
         row = await runs.find(line, self.thread_id)
         missing = [name for name in row.agents if name not in team.agents]
         if missing and (self.message is not None or row.state == "done"):  # no call to a helper will go on

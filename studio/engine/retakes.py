@@ -34,12 +34,6 @@ class Retake:
         )
         if not users_messages(source):
             raise UsageError(f"Run {source.thread_id} has no message yet, so there is nothing to retake.")
-        if strangers := [
-            entry for entry in source.entries if entry not in team.entries and len(source.entries) > 1
-        ]:
-            raise UsageError(
-                f"Run {source.thread_id} addresses {strangers[0]}, who is no entry of this team."
-            )
         return source
 
     def begin(self, source: StoredRun, saver: Saver) -> Tape:

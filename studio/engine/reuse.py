@@ -126,7 +126,7 @@ async def stored_result(task: Task, call: PlannedCall, history: Messages) -> Too
     if called and called.approved and call.agent:
         task.turn.row.decisions.setdefault(call.id, Decision(True, "", note.get("edited", {})))
     elif called and isinstance(called.result, ToolMessage) and "agent" not in note:
-        kept = {name: note.get(name) for name in ("direct", "edited")}
+        kept = {name: note.get(name) for name in ("direct", "edited", "hands_to")}
         result = text_result(call, called.result.content, called.result.status, **kept, reused=True)
         result.artifact = called.result.artifact
         return result

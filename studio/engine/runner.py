@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from studio import events
 from studio.config import settings
 from studio.config.team import Team
-from studio.engine import retakes
+from studio.engine import handoffs, retakes
 from studio.engine.answers import parse_answer
 from studio.engine.context import Halt, Task, Turn
 from studio.engine.decisions import take_decision
@@ -26,7 +26,7 @@ from studio.storage import jobs, runs
 from studio.storage.connections import connected
 from studio.storage.history import Messages, find_last, note_of
 from studio.storage.locks import sole_writer
-from studio.storage.reports import delivered, text_in
+from studio.storage.reports import delivered
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
 
@@ -57,6 +57,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
         request.context = source.context if request.context is None else request.context
     try:
         async with connected() as line:
+            await request.look_up_key(line)
             row = await request.row_for(team, line)
             if request.decides and request.call is None:
                 # Settled before waiting for the lock, so that it is the call which the person saw.
@@ -94,7 +95,9 @@ async def play_turn(team: Team, turn: Turn, request: Request) -> Outcome:
         history: Messages = []
         if task := await begin_turn(team, turn, request):
             with suppress(Halt):
-                history = await run_on_thread(task)
+                while handed := await handoffs.next_task(task, answered := await run_on_thread(task)):
+                    task = handed
+                history = answered
         if not (following := turn.tape and retakes.next_message(turn.tape, turn.row, history, team)):
             break
         request = Request(following[0], turn.row.thread_id, following[1])
@@ -123,27 +126,40 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
     """Mark the run as running, and return the entry's task. None if the queue has delivered it before."""
     row, saver = turn.row, turn.saver
     is_new = request.message is not None and request.message_id != row.turn
-    entry = request.entry_in(team, default=next(iter(row.entries))) if is_new else row.entry
+    entry = request.entry_in(team, row) if is_new else row.entry
     thread_id = row.entries.get(entry) or pair_thread(row.thread_id, None, entry)
     text, blocks = request.text, request.message if isinstance(request.message, list) else None
 
+    if request.queued and request.decides:
+        is_wanted = request.call in [each["call_id"] for each in row.waiting]
+        if row.decided == request.message_id:  # it was taken in before, and the run has only to go on
+            request = Request(None, row.thread_id)
+        elif not is_wanted:
+            return None
+        else:
+            row.decided = request.message_id
     if not is_new:
         if not row.turn:
             raise UsageError(f"Run {row.thread_id} is queued and has not begun. Start `studio worker`.")
         history = await saver.load_history(thread_id)
-        text = text_in(history[find_last(history, "task")])
-    elif request.queued and request.message_id in [each.id for each in await saver.load_history(thread_id)]:
+        text = handoffs.own_words(history[find_last(history, "task")])
+    elif request.queued and await was_delivered(request.message_id, saver):
         return None
     elif request.queued and row.waiting:
         raise NotYet(f"Run {row.thread_id} waits for a decision.")
     else:
+        if not request.queued:  # `submit` has checked it
+            await request.check_input(team, entry)
+        row.task = None
         row.entries[entry], row.entry, row.turn, row.waiting = thread_id, entry, request.message_id, []
         row.answers, row.context = {}, row.context if request.context is None else request.context
         saver.add_agent(entry)
+        if request.context is not None:
+            saver.add_context()
         if row.retake and not turn.tape:  # the user has moved on from a retake that had not ended
             row.retake = {}
     if request.decides:
-        take_decision(turn, request)
+        take_decision(team, row, request)
     turn.answers = row.answers
 
     row.state, row.error = "running", None
@@ -151,9 +167,17 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
         saver.add_run_row()  # a new message and its row are stored together, or not at all
     else:
         await saver.store_run_row()
-    in_pairs = any(agent.talks_to for agent in team.agents.values()) or thread_id != row.thread_id
+    in_pairs = (
+        any(agent.talks_to or agent.hands_off_to for agent in team.agents.values())
+        or thread_id != row.thread_id
+    )
     label = f"user->{entry}" if in_pairs else entry
-    return Task(turn, team.roles[entry], row.turn, text, thread_id, label, blocks=blocks)
+    return Task(turn, team.roles[entry], row.task or row.turn, text, thread_id, label, blocks=blocks)
+
+
+async def was_delivered(message_id: str, saver: Saver) -> bool:
+    histories = [await saver.load_history(thread_id) for thread_id in saver.row.entries.values()]
+    return any(message.id == message_id for history in histories for message in history)
 
 
 async def end_turn(task: Task, history: Messages) -> Outcome:
@@ -164,6 +188,7 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
         turn.failure = RunFailed(f"{agent.name} gave no usable answer. {advice} The fault: {fault}")
     row.state = "failed" if turn.failure else "done" if history else "paused"
     row.waiting, row.answers = [vars(each) for each in turn.waiting], {}
+    row.rests += 1
     row.error = str(turn.failure) if turn.failure else None
     if is_over := row.source and row.state == "done":
         row.retake = {}

@@ -62,12 +62,14 @@ class Tape:
         self.asked: defaultdict[str, defaultdict[bytes, list[Asked]]] = defaultdict(lambda: defaultdict(list))
         self.called: defaultdict[str, list[Called]] = defaultdict(list)
         self.messages = users_messages(source)
-        for entry, message in self.messages:
+        self.tasks = tasks_of_entries(source)
+        for entry, message in self.tasks:
             self._index(entry, source.entries[entry], str(message.id), ())
 
     def was_cut_short(self, number: int) -> bool:
         """Whether the user's next message came before this one had its answer."""
-        entry, message = self.messages[number]
+        turn = self.messages[number][1].id
+        entry, message = [task for task in self.tasks if note_of(task[1])["turn"] == turn][-1]
         answered = through_answer(self.source.threads[self.source.entries[entry]], str(message.id))
         return number + 1 < len(self.messages) and not (answered and is_sound(answered[-1], "answer"))
 
@@ -137,6 +139,10 @@ class Tape:
 
 def users_messages(source: StoredRun) -> list[tuple[str, BaseMessage]]:
     """Each message of the user's, in order, with the entry that it was for."""
+    return [task for task in tasks_of_entries(source) if "handed_by" not in note_of(task[1])]
+
+
+def tasks_of_entries(source: StoredRun) -> list[tuple[str, BaseMessage]]:
     tasks = [
         (entry, message)
         for entry, thread_id in source.entries.items()

@@ -10,6 +10,7 @@ from studio.engine import answers
 from studio.engine.context import Task
 from studio.engine.contracts import by_schema
 from studio.engine.contracts.must_call import Duty
+from studio.engine.handoffs import parting_answer
 from studio.engine.model_call import ask_model, form_for
 from studio.engine.own_graph import run_own_graph, steps_in
 from studio.engine.planning import new_call_id, plan_call
@@ -26,6 +27,8 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     turn, role, agent = task.turn, task.role, task.role.agent
     server = turn.models[agent.name].server
     task.announce()
+    if parting := parting_answer(history):
+        return [parting]
     duty = Duty.of(role, history, may_delegate=task.depth < turn.limits.max_depth)
     if not duty.due and not agent.graph and (result := direct_result(history)):
         return await given_answer(task, history, text_in(result), {})
@@ -104,7 +107,7 @@ def plan_calls(
     task: Task, reply: AIMessage, broken: dict[int, str], duty: Duty, history: Messages, spawned: Mapping
 ) -> list[dict[str, Any]]:
     """A plan for each call. One that is `broken`, wrong or out of turn gets an error as its plan."""
-    plans = []
+    plans, has_transfer = [], False
     for position, call in enumerate(reply.tool_calls):
         call["name"] = match(call["name"], task.role.tools) or call["name"]  # in any letter case
         call_id = new_call_id(task.thread_id, history, position)
@@ -114,6 +117,12 @@ def plan_calls(
             plan = plan_call(task, call, call_id, history, spawned)
             if objection := duty.objection(call["name"], plan["agent"]):
                 raise Mistake(objection)
+            if task.role.tools[call["name"]].hands_to:
+                if duty.due:
+                    raise Mistake(f"The user was not handed over. Call {duty.due} first.")
+                if has_transfer:
+                    raise Mistake("The user can be handed over to only one agent. This call was not run.")
+                has_transfer = True
             if plan["agent"]:
                 task.turn.saver.add_agent(plan["agent"])
         except Mistake as mistake:

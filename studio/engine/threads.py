@@ -13,6 +13,7 @@ from studio.engine.contracts import receives
 from studio.engine.results import close_open_calls
 from studio.engine.tracing import trace_only
 from studio.errors import Mistake
+from studio.storage.content import with_paragraph
 from studio.storage.history import (
     Messages,
     find_last,
@@ -92,8 +93,9 @@ def task_message(task: Task, history: Messages) -> BaseMessage:
         "turn": task.turn.row.turn,
         "graph": bool(agent.graph),
     }
-    note = new_note("task", **fields, attached=len(attached))
-    return HumanMessage(task.blocks or task.text + attached, id=task.id, response_metadata=note)
+    note = new_note("task", **fields, attached=len(attached), handed_by=task.handed_by)
+    blocks = task.blocks and (with_paragraph(task.blocks, attached[1:]) if attached else task.blocks)
+    return HumanMessage(blocks or task.text + attached, id=task.id, response_metadata=note)
 
 
 def state_update(messages: Messages) -> dict[str, Any]:

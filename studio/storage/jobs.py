@@ -11,9 +11,10 @@ OURS = f"task_name = '{TASK}' AND lock = %s"
 PARKED = "scheduled_at > now() + interval '50 years'"
 BY_RUN = f"""
 SELECT lock, array_agg(args ->> 'message_id') AS jobs, bool_or({PARKED}) AS parked,
+    coalesce(array_agg(args ->> 'message_id') FILTER (WHERE priority > 0), '{{}}') AS decisions,
     (array_agg(queue_name::text ORDER BY id))[1] AS queue
 FROM procrastinate_jobs WHERE task_name = '{TASK}' AND status IN ('todo', 'doing') GROUP BY lock"""
-NONE = "SELECT NULL::text AS lock, NULL::text[] AS jobs, false AS parked, NULL::text AS queue"
+NONE = "SELECT NULL AS lock, NULL AS jobs, NULL AS parked, NULL AS decisions, NULL AS queue WHERE false"
 # A message behind a paused run is put off for a day, and brought forward once the run has moved on.
 WAKE = """
 UPDATE procrastinate_jobs SET scheduled_at = NULL FROM studio_runs

@@ -54,6 +54,16 @@ ORDER BY thread_id, ordinality DESC
 ON CONFLICT (thread_id) DO UPDATE
 SET format = excluded.format, state = excluded.state, updated = excluded.updated, details = excluded.details
 """
+# Apart, because a role that may not create tables can do without this one.
+WRITE_WITH_LABELS = WRITE.replace(
+    "\nblobs AS (",
+    """
+labels AS (
+    INSERT INTO studio_labels (thread_id, context) SELECT thread_id, context::jsonb
+    FROM batch, jsonb_to_recordset(rows -> 'studio_labels') AS (thread_id text, context text)
+    ON CONFLICT (thread_id) DO UPDATE SET context = excluded.context),
+blobs AS (""",
+)
 
 
 class Write(NamedTuple):
@@ -63,6 +73,10 @@ class Write(NamedTuple):
     @property
     def size(self) -> int:
         return sum(len(row.get("blob", b"")) for _, row in self.rows)
+
+    def settle(self, failure: Exception | None) -> None:
+        if not self.stored.done():
+            self.stored.set_exception(failure) if failure else self.stored.set_result(None)
 
 
 class Line:
@@ -74,6 +88,7 @@ class Line:
         self.limit = settings.number("STUDIO_DB_TIMEOUT", 20, least=0.1)
         self.stalled = False  # it has missed its limit. It stays open while it is used, to keep its locks.
         self.queue: deque[Write] = deque()
+        self.sending: list[Write] = []
         self.writer: asyncio.Task[None] | None = None
         self.guards: set[asyncio.Timeout] = set()
         self.watcher: asyncio.Task[psycopg.Error | None] | None = None
@@ -91,10 +106,18 @@ class Line:
             task.cancel()  # before it has begun
         elif (await asyncio.wait([task], timeout=self.limit))[0]:
             return task.result()
+        raise self._stall()
+
+    def _stall(self) -> psycopg.Error:
+        """Give up on this connection, and on every write that waits for it."""
+        error = psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
         self.stalled = True
+        for write in (*self.sending, *self.queue):
+            write.settle(error)
+        self.queue.clear()
         if not self.users:
             self._hang_up()
-        raise psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
+        return error
 
     async def ask(self, query: str, *values: Any) -> list[DictRow]:
         cursor = await self.limited(self.connection.execute(query, values, binary=True))
@@ -102,6 +125,8 @@ class Line:
 
     async def write(self, rows: list[TableRow]) -> None:
         """Store all of the rows or none."""
+        if self.stalled:
+            raise self._stall()
         self.queue.append(write := Write(rows, asyncio.get_running_loop().create_future()))
         if self.writer is None:
             self.writer = asyncio.create_task(self._drain())
@@ -109,11 +134,14 @@ class Line:
 
     async def _drain(self) -> None:
         while self.queue:
-            batch, size = [], 0
+            self.sending, size = [], 0
             while self.queue and size < BATCH_BYTES:
-                batch.append(self.queue.popleft())
-                size += batch[-1].size
-            await self._send(batch)
+                self.sending.append(self.queue.popleft())
+                size += self.sending[-1].size
+            timer = asyncio.get_running_loop().call_later(self.limit, self._stall)  # cheaper than `limited`
+            await self._send(self.sending)
+            timer.cancel()
+        self.sending = []
         self.writer = None
 
     async def _send(self, batch: list[Write]) -> None:
@@ -125,14 +153,15 @@ class Line:
                 blobs += blob
             tables[table].append(row)
         try:
-            await self.ask(WRITE, json.dumps(tables), blobs)
+            statement = WRITE_WITH_LABELS if "studio_labels" in tables else WRITE
+            await self.connection.execute(statement, [json.dumps(tables), blobs])
         except Exception as error:
             failure = error
         for write in batch:
             if failure and len(batch) > 1 and self.usable:  # the fault may be in one run's rows alone
                 await self._send([write])
-            elif not write.stored.done():
-                write.stored.set_exception(failure) if failure else write.stored.set_result(None)
+            else:
+                write.settle(failure)
 
     @asynccontextmanager
     async def guarded(self) -> AsyncIterator[None]:

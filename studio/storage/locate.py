@@ -21,6 +21,7 @@ PARTS = {
 DEFAULTS = {"connect_timeout": "10", "client_encoding": "UTF8"}
 FIXES = {  # by SQLSTATE, for a server that answers and refuses
     "42501": "grant this role CREATE on the schema for the first use, and access to studio's tables",
+    "42P01": "run `studio threads` once as the role that owns studio's tables, which makes the missing one",
     "25006": "it is read-only, so connect to the primary server, or allow writes again",
     "53100": "make room on its disk",
     "22P05": "its encoding cannot hold this text, so use a database created with ENCODING 'UTF8'",

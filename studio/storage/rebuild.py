@@ -21,6 +21,7 @@ from studio.storage.history import (
     note_of,
     sends_message,
 )
+from studio.storage.line import Line
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
 from studio.storage.reports import attached_to, delivered, expand_references, report_in, text_in
 from studio.storage.saved import StoredRun
@@ -60,18 +61,26 @@ def record_in_file(path: str | Path) -> Record:
 
 async def load_stored(thread_id: str, until: float) -> StoredRun:
     async with connected() as line:
-        row = await runs.find(line, thread_id, child_too=True)
-        saver, threads = Saver(line, row), list(row.entries.values())
-        stored = StoredRun(row.thread_id, row.state, row.error, row.entries, row.waiting, row.source)
-        for thread in threads:  # which grows, by the threads that each one's calls went to
-            if thread not in stored.threads:
-                history = [each for each in await saver.load_history(thread) if note_of(each)["at"] <= until]
-                if any("graph" in note_of(each) for each in history):
-                    add_graphs_calls(history, await saver.load_model_calls(thread), until)
-                plans = [plan for each in history for plan in note_of(each).get("plan", ())]
-                threads += [plan["thread_id"] for plan in plans if "thread_id" in plan]
-                stored.threads[thread] = history
-        stored.prompts = await runs.prompts(line, row.thread_id)  # last, since the run may be going on
+        return await load_threads(line, await runs.find(line, thread_id, child_too=True), until)
+
+
+async def load_threads(
+    line: Line, row: runs.RunRow, until: float = math.inf, known: dict[str, Messages] | None = None
+) -> StoredRun:
+    """`known` holds threads that need not be read again."""
+    saver, threads = Saver(line, row), list(row.entries.values())
+    stored = StoredRun(row.thread_id, row.state, row.error, row.entries, row.waiting, row.source)
+    for thread in threads:  # which grows, by the threads that each one's calls went to
+        if thread in stored.threads:
+            continue
+        if (history := (known or {}).get(thread)) is None:
+            history = [each for each in await saver.load_history(thread) if note_of(each)["at"] <= until]
+            if any("graph" in note_of(each) for each in history):
+                add_graphs_calls(history, await saver.load_model_calls(thread), until)
+        plans = [plan for each in history for plan in note_of(each).get("plan", ())]
+        threads += [plan["thread_id"] for plan in plans if "thread_id" in plan]
+        stored.threads[thread] = history
+    stored.prompts = await runs.prompts(line, row.thread_id)  # last, since the run may be going on
     return stored
 
 

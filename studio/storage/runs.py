@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from studio.errors import UnknownThread, UsageError, notify
-from studio.storage import jobs
+from studio.storage import jobs, labels
 from studio.storage.connections import connected
 from studio.storage.line import Line, TableRow
 from studio.storage.locks import sole_writer
@@ -21,12 +21,15 @@ ROOT_ID = re.compile("[0-9a-f]{16}")
 
 # A run that says it is running, and whose lock nobody holds, was killed or interrupted.
 SELECT = """
-SELECT thread_id, format, updated, details, jobs, parked, queue,
+WITH its_jobs AS NOT MATERIALIZED ({})
+SELECT * FROM (
+SELECT thread_id, format, updated, details, jobs, parked, decisions, queue,
 CASE WHEN state = 'running' AND thread_id NOT IN (
     SELECT lpad(to_hex(classid::bigint), 8, '0') || lpad(to_hex(objid::bigint), 8, '0') FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-) THEN 'stopped' ELSE state END AS state FROM studio_runs LEFT JOIN ({}) its_jobs ON lock = thread_id"""
+) THEN 'stopped' ELSE state END AS state FROM studio_runs LEFT JOIN its_jobs ON lock = thread_id) runs"""
+STATES = ("queued", "running", "paused", "stopped", "failed", "done")
 # A run's threads all begin with its id, so they stand side by side in an index, whatever the collation.
 DELETE = """
 WITH RECURSIVE run AS (SELECT %s::text AS id),
@@ -79,6 +82,11 @@ class RunRow:
     context: Any = field(default=None, repr=False)  # JSON data for the tools
     source: str | None = None  # the id of the run that this is a retake of
     retake: dict[str, Any] = field(default_factory=dict)  # until that ends: `redo`, `offline`, `played`
+    key: str | None = None  # the application's own id for it
+    holder: str | None = None  # the agent that the user was last handed over to
+    task: str | None = None  # after a hand-off in this turn, the id of the receiver's task
+    decided: str | None = None  # the id of the last queued decision that it has taken in
+    rests: int = 0  # how many times a turn has ended or paused
     error: str | None = None
     updated: datetime = field(default_factory=datetime.now)
     queue: str | None = field(default=None, compare=False)  # where its next job is, if it has one
@@ -104,8 +112,9 @@ def read_row(row: dict[str, Any]) -> RunRow:
         )
     run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
     run.queue, run.parked, queued = row["queue"], bool(row["parked"]), set(row["jobs"] or ())
-    cut_short = run.state == "stopped" and run.turn in queued
-    next_in_line = run.state != "running" and not run.waiting and queued - {run.turn}
+    cut_short = run.state == "stopped" and queued & {run.turn, run.decided}
+    due = set(row["decisions"] or ()) if run.waiting else queued  # messages wait behind a pause
+    next_in_line = run.state != "running" and due - {run.turn, run.decided}
     if run.parked and run.state != "running" and not run.waiting:
         run.state = "failed"
     elif cut_short or next_in_line:
@@ -113,9 +122,9 @@ def read_row(row: dict[str, Any]) -> RunRow:
     return run
 
 
-async def select(line: Line, which: str, value: object) -> list[dict[str, Any]]:
+async def select(line: Line, which: str, *values: object) -> list[dict[str, Any]]:
     its_jobs = jobs.BY_RUN if await jobs.has_queue(line) else jobs.NONE
-    return await line.ask(f"{SELECT.format(its_jobs)} {which}", value)
+    return await line.ask(f"{SELECT.format(its_jobs)} {which}", *values)
 
 
 def unknown(thread_id: object) -> UnknownThread:
@@ -136,6 +145,13 @@ async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow
     return read_row(rows[0])
 
 
+async def add(line: Line, row: RunRow) -> bool:
+    """Store a new run's row, unless somebody with the same key was first. Says whether it did."""
+    values = [row.as_table_row()[1][column] for column in ("thread_id", "format", "state", "details")]
+    insert = "INSERT INTO studio_runs VALUES (%s, %s, %s, now(), %s) ON CONFLICT DO NOTHING RETURNING 1"
+    return bool(await line.ask(insert, *values))
+
+
 async def prompts(line: Line, root: str) -> dict[str, str]:
     """The system prompts that a run has used, by digest."""
     rows = await line.ask(f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}'", root)
@@ -150,9 +166,21 @@ async def forget_source(line: Line, root: str) -> None:
     await line.ask(f"DELETE {PROMPTS} = '{SOURCE}'", root)
 
 
-async def latest(limit: int | None = None) -> list[RunRow]:
+async def latest(
+    limit: int | None = None, state: str | None = None, before: datetime | None = None, context: Any = None
+) -> list[RunRow]:
+    # A job can change a run's state, which `read_row` works out. So runs with jobs are read in any case.
+    filters = {
+        "(state = %s OR jobs IS NOT NULL)": state,
+        "updated < %s": before,
+        labels.WITH_CONTEXT: None if context is None else labels.as_jsonb(context),
+    }
+    given = {condition: value for condition, value in filters.items() if value is not None}
+    spare = "(SELECT count(*) FROM its_jobs)" if state else "0"
+    which = f"WHERE {' AND '.join(given) or 'true'} ORDER BY updated DESC LIMIT %s::bigint + {spare}"
     async with connected() as line:
-        return [read_row(row) for row in await select(line, "ORDER BY updated DESC LIMIT %s", limit)]
+        rows = map(read_row, await select(line, which, *given.values(), limit))
+    return [row for row in rows if state in (None, row.state)][:limit]
 
 
 async def delete(thread_id: str) -> None:
@@ -165,5 +193,6 @@ async def delete(thread_id: str) -> None:
             line, thread_id, lambda: notify(f"Run {thread_id} is at work. Waiting for it.")
         ):
             await line.ask(DELETE, thread_id)
+            await labels.delete(line, thread_id)
             if queue:
                 await jobs.delete(line, thread_id)

@@ -4,6 +4,7 @@ The tables and the encoding are the library's, so a plain `PostgresSaver` opens 
 """
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,7 +22,8 @@ from langgraph.checkpoint.serde.types import ERROR, INTERRUPT, RESUME, TASKS, _D
 from langgraph.constants import START
 
 from studio.errors import RunFailed
-from studio.storage.history import Messages, add_new_messages
+from studio.storage import labels
+from studio.storage.history import Messages, add_new_messages, note_of
 from studio.storage.line import Line, TableRow
 from studio.storage.replay import LOGS, StoredThread, load_thread
 from studio.storage.runs import SOURCE, RunRow, new_id
@@ -42,6 +44,8 @@ class Saver(AsyncPostgresSaver):
         self._extra: list[TableRow] = []  # to store with the next step of any thread
         self._held: defaultdict[str, list[TableRow]] = defaultdict(list)  # to store with a thread's next step
         self._parallel: set[str] = set()  # threads whose current step has several tasks
+        self._threads: set[str] = set()  # those that the engine's own graph runs on
+        self._clock = 0.0
         self._failure: Exception | None = None
         self.has_stored: bool | None = False  # None until the database has answered the first write
 
@@ -60,6 +64,9 @@ class Saver(AsyncPostgresSaver):
     def add_source(self, text: str) -> None:
         row = {"thread_id": self.row.thread_id, "digest": SOURCE, "prompt": json.dumps(text)}
         self._extra.append(("studio_prompts", row))
+
+    def add_context(self) -> None:
+        self._extra.append(labels.context_row(self.row.thread_id, self.row.context))
 
     def add_agent(self, agent: str) -> None:
         """Note, with the next step, that only a team which has this agent can continue the run."""
@@ -101,6 +108,7 @@ class Saver(AsyncPostgresSaver):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         latest, _ = await self._load(thread_id := config["configurable"]["thread_id"])
+        self._threads.add(thread_id)
         if latest and has_parallel_tasks(latest.checkpoint):
             self._parallel.add(thread_id)  # the run had stopped among them
         return latest
@@ -156,13 +164,13 @@ class Saver(AsyncPostgresSaver):
     ) -> list[TableRow]:
         key = {**place_of(config), "task_id": task_id, "task_path": task_path}
         key["checkpoint_id"] = config["configurable"]["checkpoint_id"]
-        rows = []
+        rows, is_ours = [], not key["checkpoint_ns"] and key["thread_id"] in self._threads
         for index, (channel, value) in enumerate(writes):
             row = {
                 **key,
                 "idx": WRITES_IDX_MAP.get(channel, index),
                 "channel": channel,
-                **self._encode(value),
+                **({"messages": value} if is_ours and channel == "messages" else self._encode(value)),
             }
             rows.append(("checkpoint_writes", row))
         return rows
@@ -190,6 +198,11 @@ class Saver(AsyncPostgresSaver):
             raise self._failure
         rows, self._extra = [*self._extra, *rows], []
         for table, row in rows:
+            if (messages := row.pop("messages", None)) is not None:
+                for message in messages:  # `watch` needs the order of storing, across threads
+                    self._clock = max(time.time(), self._clock + 1e-6)
+                    note_of(message).setdefault("stored", self._clock)
+                row.update(self._encode(messages))
             if table not in ("studio_runs", "studio_prompts"):
                 self._loaded.pop(row["thread_id"], None)
         self.has_stored = self.has_stored or None

@@ -2,12 +2,14 @@
 
 import atexit
 import time
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.errors import InsufficientPrivilege, ReadOnlySqlTransaction
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import ConnectionPool
 
@@ -29,6 +31,11 @@ CREATE TABLE IF NOT EXISTS studio_runs (
     updated   timestamptz NOT NULL,
     details   text NOT NULL
 )"""
+LABELS = """
+CREATE TABLE IF NOT EXISTS studio_labels (thread_id text PRIMARY KEY, key text UNIQUE, context jsonb);
+CREATE INDEX IF NOT EXISTS studio_labels_context ON studio_labels USING gin (context jsonb_path_ops)
+    WITH (fastupdate = off);
+CREATE INDEX IF NOT EXISTS studio_runs_updated ON studio_runs (updated)"""
 # Without these, a server that has vanished is noticed only after hours.
 KEEPALIVES = {
     "keepalives_idle": 10,
@@ -63,6 +70,11 @@ def prepare(conninfo: str) -> str:
                     saver.MIGRATIONS = [each.replace(" CONCURRENTLY", "") for each in saver.MIGRATIONS]
                 saver.setup()
                 connection.execute(TABLES)
+            if not value(connection, "SELECT to_regclass('studio_labels')"):
+                with suppress(
+                    InsufficientPrivilege, ReadOnlySqlTransaction
+                ):  # only keys and contexts need it
+                    connection.execute(f"SELECT pg_advisory_xact_lock(hashtext('studio'), 2); {LABELS}")
     except psycopg.Error as error:
         raise locate.unreachable(error, conninfo) from None
     return conninfo

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from studio.agent import SendMessage
 from studio.config.team import Team
 from studio.storage.record import Message, Record
 from studio.views.captions import UNDERSTUDY, gist, one_line
@@ -97,9 +96,11 @@ def links(agency: Team, name: str) -> Iterator[tuple[str, str, bool]]:
     for target in role.agent.delegates_to:
         yield target, "delegates_to", role.guards(agency.agents[target].tool_name, target)
     for target in role.agent.talks_to:
-        yield target, "talks_to", role.guards((role.agent.send_message or SendMessage).tool_name, target)
+        yield target, "talks_to", role.guards(role.agent.message_class(target).tool_name, target)
     for tool in role.tools.values():
-        if tool.function:
+        if tool.hands_to:
+            yield tool.hands_to, "hands_off_to", role.guards(tool.name, None)
+        elif tool.function:
             yield tool.name, "tools", role.guards(tool.name, None)
 
 
@@ -114,6 +115,7 @@ def team_tree(agency: Team) -> str:
             "entry": key == "entry",
             "tool": key == "tools",
             "by message": key == "talks_to",
+            "by hand-off": key == "hands_off_to",
             "graph": agent and agent.graph,
             "stateless": agent and not agent.memory,
             "needs approval": guarded,
@@ -130,7 +132,7 @@ def team_tree(agency: Team) -> str:
 
 
 def team_graph(agency: Team) -> Mermaid:
-    """A team as a graph: solid arrows delegate, dotted arrows message, and plain lines lead to tools."""
+    """Solid arrows delegate, dotted ones message and thick ones hand off. Plain lines lead to tools."""
     ids = {name: f"a{number}" for number, name in enumerate(agency.agents)}
     lines = ["flowchart LR", "user((user))"]
     for name, agent in agency.agents.items():
@@ -138,7 +140,7 @@ def team_graph(agency: Team) -> Mermaid:
     lines += [f"user --> {ids[entry]}" for entry in agency.entries]
     for name in agency.agents:
         for target, key, guarded in links(agency, name):
-            line = {"delegates_to": "-->", "talks_to": "-.->", "tools": "---"}[key]
+            line = {"delegates_to": "-->", "talks_to": "-.->", "hands_off_to": "==>", "tools": "---"}[key]
             end = f't{len(lines)}[/"{label(target)}"/]' if key == "tools" else ids[target]
             lines.append(f"{ids[name]} {line}{'|needs approval|' if guarded else ''} {end}")
     return mermaid(lines, team_tree(agency))

@@ -21,6 +21,7 @@ from tests.scripts import again, agent, call, echo, fault, message, results, sai
 
 FORMATS = Path(__file__).parent / "formats"
 TABLES = ("studio_runs", "studio_prompts", "checkpoints", "checkpoint_blobs", "checkpoint_writes")
+TABLES += ("studio_labels",)
 
 
 def pay(amount: int) -> str:
@@ -45,7 +46,7 @@ def record_runs():
     with pytest.raises(RunFailed):
         agency.run("darker", agency.run("contracts").thread_id)
     asking = [call("which_order"), call("call_finder_agent", task="Look.")]
-    with_graph([asking]).run("questions", context={"shop": "Brest"})
+    with_graph([asking]).run("questions", context={"shop": "Brest"}, key="T-1")
 
 
 def bound(boss, writer=(), leaf=()):
@@ -116,6 +117,7 @@ def test_a_run_with_contracts_opens_whole_and_goes_on_with_the_call_that_was_cho
 @pytest.mark.parametrize("stored", range(3, runs.FORMAT + 1), indirect=True)
 def test_a_run_that_waits_for_answers_takes_them_and_keeps_its_context(stored):
     agency = with_graph(["ok"])
+    assert [row.key for row in studio.list_runs(context={"shop": "Brest"})] == ["T-1"]
     for waiting in studio.load_run(stored["questions"]).waiting:
         run = agency.resume(stored["questions"], call=waiting.call_id, answer=waiting.question[:5])
     order, found = results(agency.agents["boss"])

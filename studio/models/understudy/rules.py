@@ -59,7 +59,7 @@ class Understudy(Transport):
 
     def reply(self, request: Json) -> Reply:
         chat = Chat(request, load_phrases(self.folder))
-        calls = next_calls(chat, self.send_back)
+        calls = hand_off(chat) or next_calls(chat, self.send_back)
         return Reply("" if calls else answer(chat), calls, model="understudy")
 
 
@@ -83,6 +83,8 @@ class Chat:
     def __init__(self, request: Json, phrases: Phrases) -> None:
         self.request, self.phrases, self.prompt, self.unattached = request, phrases, "", ""
         self.tools = [tool["function"] for tool in request.get("tools") or () if "function" in tool]
+        self.transfers = [tool["name"] for tool in self.tools if tool["name"].startswith("transfer_to_")]
+        self.tools = [tool for tool in self.tools if tool["name"] not in self.transfers]
         self.said: list[str] = []
         self.results: list[Result] = []
         self.answers: list[Result] = []
@@ -163,6 +165,15 @@ def source_of(tool: str, recipient: object = None) -> str:
 
 def fields(tool: Json) -> Json:
     return tool.get("parameters", {}).get("properties", {})
+
+
+def hand_off(chat: Chat) -> list[SentCall]:
+    """A transfer to the first agent whom the user names, unless the user has only just been handed here."""
+    named = [
+        name for name in chat.transfers if stems(name.removeprefix("transfer_to_")) <= stems(chat.unattached)
+    ]
+    is_new = not chat.now and "has handed the user over to you" not in chat.message
+    return [SentCall(name, {}) for name in named[:1] if is_new]
 
 
 def next_calls(chat: Chat, send_back: bool) -> list[SentCall]:

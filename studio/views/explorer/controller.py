@@ -13,7 +13,7 @@ from studio.agency import Agency, Redo
 from studio.engine.retakes import Retake
 from studio.errors import StudioError, UsageError, did_you_mean
 from studio.models.client import has_understudy
-from studio.run import list_runs, load_record
+from studio.run import awatch, list_runs, load_record
 from studio.storage.event_loop import CALLERS_LOOP, GLANCE, spare_loop
 from studio.storage.record import Record
 from studio.storage.saved import is_path
@@ -151,6 +151,27 @@ class Explorer:
             self.progress, self.note = Progress(), ""
             self.busy = self.running = False
             self.panel.draw()
+        if self.record.state in ("queued", "running") and not self.file and "-" not in self.record.thread_id:
+            threading.Thread(target=asyncio.run, args=[self._watch(self._worker)], daemon=True).start()
+
+    async def _watch(self, opener: threading.Thread | None) -> None:
+        """Keep up with a run that another process works on, until it rests or the user does anything else."""
+        thread_id, stale = self.record.thread_id, asyncio.Event()
+
+        async def consume() -> None:
+            async for _ in awatch(thread_id):
+                stale.set()
+
+        consumer = asyncio.create_task(consume())
+        while self._worker is opener and (stale.is_set() or not consumer.done()):
+            await asyncio.sleep(2 * REDRAW)
+            if stale.is_set() or consumer.done():
+                stale.clear()
+                with self.panel.lock:
+                    if self._worker is opener:
+                        self._attempt(consumer.result if consumer.done() else lambda: None)
+                        self._attempt(lambda: self._reload(thread_id))
+                        self.panel.draw()
 
     def _attempt(self, job: Callable[[], object]) -> None:
         """An exception in a widget's callback or thread shows nowhere, so the panel shows the first."""

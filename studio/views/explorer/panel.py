@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence", "Retake"]
 NO_RETAKE = '<p class="st-empty">Edit a prompt, save it and press Retake. What has changed shows here.</p>'
 ENTER = {"event": "submit"}  # what a text box sends
+# It sends its whole text when it loses the focus. Sent key by key, the text could arrive after the click.
+Field = partial(widgets.Text, continuous_update=False)
 
 
 def box(style: str, *children: Any) -> Any:
@@ -170,13 +172,13 @@ class Panel:
     def card(self, call: Paused) -> Any:
         resume = partial(self.explorer.resume, call=call.call_id)
         if call.wants_approval:
-            changes = widgets.Text(placeholder='To change arguments, write them as {"name": "value"}')
-            reason = widgets.Text(placeholder="If you reject it, tell the agent why")
+            changes = Field(placeholder='To change arguments, write them as {"name": "value"}')
+            reason = Field(placeholder="If you reject it, tell the agent why")
             reject = button("Reject", lambda: resume(reject=reason.value.strip() or "No reason given."))
             approve = button("Approve", lambda: resume(approve=True, arguments=typed(changes)), "st-primary")
             controls = [changes.add_class("st-changes"), reason, reject, approve]
         else:
-            answer = widgets.Text(placeholder="Your answer")
+            answer = Field(placeholder="Your answer")
             controls = [
                 answer,
                 button("Answer", lambda: resume(answer=typed_answer(answer.value)), "st-primary"),

@@ -1,0 +1,74 @@
+"""A support desk on the web. This process needs the database, and no model's key.
+
+In this folder, run `uvicorn app:app` and, in a second terminal, `studio worker --config .`
+"""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Body, Depends, FastAPI, Header, Request
+from fastapi.responses import JSONResponse, StreamingResponse
+
+import studio
+from studio import events
+from studio.workers import asubmit
+
+app = FastAPI()
+agency = studio.Agency.load(Path(__file__).parent)
+
+
+def signed_in(x_customer: Annotated[str, Header()]) -> str:
+    """A stand-in that believes a header. Put your real sign-in here before anybody else can reach this."""
+    return x_customer
+
+
+Customer = Annotated[str, Depends(signed_in)]
+
+
+def key_of(customer: Customer, ticket: int) -> str:
+    """The customer is part of the key, so nobody can name another's run."""
+    return f"{ticket}/{customer}"
+
+
+def run_of(key: Annotated[str, Depends(key_of)]) -> studio.Run:
+    return studio.load_run(key=key)  # FastAPI runs a plain `def` in a thread, so it may block
+
+
+@app.exception_handler(studio.UsageError)
+def refuse(request: Request, error: studio.UsageError) -> JSONResponse:
+    return JSONResponse({"error": str(error)}, 404 if isinstance(error, studio.UnknownThread) else 422)
+
+
+@app.post("/tickets/{ticket}", status_code=202)
+async def write(customer: Customer, ticket: int, text: Annotated[str, Body(embed=True)]) -> dict[str, int]:
+    await asubmit(agency, text, key=key_of(customer, ticket), context={"customer": customer})
+    return {"ticket": ticket}
+
+
+@app.get("/tickets")
+def tickets(customer: Customer) -> list[dict[str, str]]:
+    rows = studio.list_runs(50, context={"customer": customer})
+    return [{"ticket": str(row.key).partition("/")[0], "state": row.state} for row in rows]
+
+
+@app.get("/tickets/{ticket}/events")
+async def follow(
+    run: Annotated[studio.Run, Depends(run_of)], last_event_id: Annotated[int | None, Header()] = None
+) -> StreamingResponse:
+    async def lines() -> AsyncIterator[str]:
+        async with aclosing(studio.awatch(run.thread_id, after=last_event_id)) as stream:
+            async for event in stream:
+                yield f"id: {event.position}\nevent: {event.type}\ndata: {json.dumps(shown(event))}\n\n"
+
+    return StreamingResponse(lines(), media_type="text/event-stream")
+
+
+def shown(event: events.Event) -> dict[str, str]:
+    """What a customer may see. Prompts, tools' results and other agents' reports stay on the server."""
+    if isinstance(event, events.Finished):
+        note = "Played by the understudy, which is no language model." if event.run.record.understudy else ""
+        return {"agent": event.agent, "state": event.run.state, "text": event.run.text, "note": note}
+    return {"agent": event.agent}

@@ -1,0 +1,48 @@
+"""Finding runs by the application's own key, or by their context. Only runs that have one get a row here."""
+
+import json
+from typing import Any
+
+from studio.errors import UnknownThread, UsageError
+from studio.storage.line import Line, TableRow
+from studio.text import first_words, storable
+
+MAX_KEY = 200  # characters
+CLAIM = """INSERT INTO studio_labels (thread_id, key) VALUES (%s, %s)
+ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING thread_id"""
+WITH_CONTEXT = "thread_id = ANY (ARRAY(SELECT thread_id FROM studio_labels WHERE context @> %s::jsonb))"
+
+
+def checked_key(key: object) -> str:
+    text = str(key) if isinstance(key, str | int) and not isinstance(key, bool) else ""
+    if not text.strip() or len(text) > MAX_KEY or "\0" in text or storable(text) != text:
+        raise UsageError(f"A key is text of 1 to {MAX_KEY} characters, such as a ticket's number.")
+    return text
+
+
+async def claim(line: Line, key: str, new_id: str) -> str:
+    """The id of the run with this key. Whoever is first decides it, and the run may not be stored yet."""
+    return (await line.ask(CLAIM, new_id, key))[0]["thread_id"]
+
+
+async def id_for(line: Line, key: str) -> str:
+    rows = await line.ask(
+        "SELECT thread_id FROM studio_labels JOIN studio_runs USING (thread_id) WHERE key = %s", key
+    )
+    if not rows:
+        raise UnknownThread(f"No run has the key '{first_words(key)}'.")
+    return rows[0]["thread_id"]
+
+
+def as_jsonb(context: Any) -> str:
+    """jsonb refuses a NUL, so a control character's picture stands for it."""
+    return json.dumps(context).replace("\\\\", "\\u005c").replace("\\u0000", "\\u2400")
+
+
+def context_row(thread_id: str, context: Any) -> TableRow:
+    return "studio_labels", {"thread_id": thread_id, "context": as_jsonb(context)}
+
+
+async def delete(line: Line, thread_id: str) -> None:
+    if await line.ask("SELECT 1 WHERE to_regclass('studio_labels') IS NOT NULL"):
+        await line.ask("DELETE FROM studio_labels WHERE thread_id = %s", thread_id)
