@@ -13,7 +13,7 @@ from tests.durability.stored import sql, turns, whole
 from tests.scripts import call, echo
 
 TOOLS = """
-import os, pathlib, time
+import multiprocessing, os, pathlib, time
 from concurrent.futures import ProcessPoolExecutor
 
 HERE = pathlib.Path(__file__).parent
@@ -34,7 +34,7 @@ def poison() -> str:
     os.kill(os.getpid(), 9)
 
 def fork() -> str:
-    pool = ProcessPoolExecutor(1)
+    pool = ProcessPoolExecutor(1, multiprocessing.get_context("fork"))
     note(pool.submit(os.getpid).result())
     time.sleep(60)
 """
