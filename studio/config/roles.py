@@ -130,16 +130,16 @@ def transfer_tool(agent: Agent) -> Tool:
     )
 
 
-def message_tool(arguments: Any, recipients: list[Agent]) -> Tool:
-    """`arguments` is `SendMessage` or a subclass."""
-    if extra := getattr(arguments, "ExtraParams", None):  # Agency Swarm's other way of adding fields
-        arguments = create_model(arguments.__name__, __base__=(arguments, extra), __doc__=arguments.__doc__)
+def message_tool(kind: type[SendMessage], recipients: list[Agent]) -> Tool:
+    arguments: type[BaseModel] = kind
+    if extra := getattr(kind, "ExtraParams", None):  # Agency Swarm's other way of adding fields
+        arguments = create_model(kind.__name__, __base__=(kind, extra), __doc__=kind.__doc__)
     listing = [
         " ".join(f"- {agent.name}: {agent.description} {what_is_attached(agent)}".split()).rstrip(":")
         for agent in recipients
     ]
     about = "\n".join([arguments.__doc__ or SendMessage.__doc__ or "", "Recipients:", *listing])
-    schema, names = schema_of(arguments.tool_name, about, arguments), tuple(each.name for each in recipients)
+    schema, names = schema_of(kind.tool_name, about, arguments), tuple(each.name for each in recipients)
     schema["function"]["parameters"]["properties"]["recipient_agent"]["enum"] = list(names)
     return Tool(schema, arguments, recipients=names)
 
