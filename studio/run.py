@@ -77,13 +77,13 @@ def load_run(thread_id: str | Path | None = None, *, key: str | int | None = Non
     """A stored run in whatever state, or a saved one. It needs no team, so `final_output` is always text."""
     if (thread_id is None) == (key is None):
         raise UsageError("Give a run's thread id, or its key=.")
-    settings.refresh()
     run = run_of(load_record(thread_id if thread_id is not None else block_on(id_for(key))))
     run.file = Path(thread_id).expanduser().absolute() if thread_id and saved.is_path(thread_id) else None
     return run
 
 
 async def id_for(key: object) -> str:
+    settings.refresh()
     async with connected() as line:
         return await labels.id_for(line, labels.checked_key(key))
 

@@ -162,12 +162,13 @@ def delete(
     """Remove a run and all its conversations, or all old runs that are neither queued nor running."""
     if (thread_id is None) == (before is None):
         raise UsageError("Give a THREAD_ID, or --before DATE.")
-    old = [] if before is None else studio.list_runs(before=before)
-    for each in (
-        [thread_id]
-        if thread_id is not None
-        else [it.thread_id for it in old if it.state not in ("queued", "running")]
-    ):
+    if thread_id is not None:
+        ids = [thread_id]
+    else:
+        ids = [
+            it.thread_id for it in studio.list_runs(before=before) if it.state not in ("queued", "running")
+        ]
+    for each in ids:
         studio.delete_run(each)
         print_line(f"Deleted {each}")
 

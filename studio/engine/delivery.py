@@ -1,6 +1,5 @@
 """Carrying out a queued message, and deciding whether and when to try again."""
 
-import json
 from dataclasses import dataclass
 
 from studio import events
@@ -54,8 +53,7 @@ class Delivery:
                 self.say("running")
 
         try:
-            # A job from before format 3 has only the first two.
-            message, recipient, context, decision = [*json.loads(self.payload), None, None][:4]
+            message, recipient, context, decision = jobs.read_payload(self.payload)
             request = Request(message, self.thread_id, recipient, context, **decision or {})
             request.message_id, request.queued = self.message_id, True
             self.say((await run_turn(team, request, watch)).row.state)
@@ -97,7 +95,8 @@ class Delivery:
     async def give_up(self, error: str) -> float | None:
         async with connected() as line, sole_writer(line, self.thread_id, refuse_to_wait):
             row = await runs.find(line, self.thread_id)
-            is_stored = row.turn == self.message_id or json.loads(self.payload)[0] is None  # or a decision
+            is_decision = jobs.read_payload(self.payload)[0] is None
+            is_stored = row.turn == self.message_id or is_decision
             if not (is_stored and row.state in ("done", "paused")):
                 row.state = "paused" if row.waiting else "failed"
                 row.error = f"{error} Mend the cause, then: studio resume {self.thread_id}"

@@ -6,8 +6,17 @@ from studio.engine.context import Task, Turn
 from studio.engine.contracts.receives import Attachment
 from studio.engine.planning import new_call_id, pair_thread
 from studio.engine.results import text_result
-from studio.storage.history import Messages, PlannedCall, find_last, is_sound, kind_of, new_note, note_of
-from studio.storage.reports import delivered, text_in
+from studio.storage.history import (
+    Messages,
+    PlannedCall,
+    find_last,
+    is_sound,
+    kind_of,
+    latest_results,
+    new_note,
+    note_of,
+)
+from studio.storage.reports import attached_to, delivered, text_in
 
 
 def transfer_result(call: PlannedCall, receiver: str) -> ToolMessage:
@@ -16,7 +25,7 @@ def transfer_result(call: PlannedCall, receiver: str) -> ToolMessage:
 
 def parting_answer(history: Messages) -> BaseMessage | None:
     """If a call of the last reply was a transfer, the answer that ends this task. No model writes it."""
-    results = history[find_last(history, "task", "calls", "draft", "correction") + 1 :]
+    results = latest_results(history)
     if receiver := next((note_of(each)["hands_to"] for each in results if "hands_to" in note_of(each)), None):
         note = new_note("answer", hands_to=receiver)
         return AIMessage(f"(Handed over to {receiver}.)", id=str(len(history)), response_metadata=note)
@@ -45,8 +54,7 @@ async def next_task(task: Task, history: Messages) -> Task | None:
 
 
 def own_words(task: BaseMessage) -> str:
-    text = text_in(task)
-    return text[: len(text) - note_of(task).get("attached", 0)].rstrip("\n")
+    return text_in(task).removesuffix(attached_to(task)).rstrip("\n")
 
 
 async def unseen_by(receiver: str, turn: Turn) -> list[str]:

@@ -17,7 +17,15 @@ from studio.engine.planning import new_call_id, plan_call
 from studio.engine.reuse import stored_reply
 from studio.errors import Mistake, RunFailed, notify
 from studio.models.repair import repair
-from studio.storage.history import Messages, find_last, has_failed, is_sound, kind_of, new_note, note_of
+from studio.storage.history import (
+    Messages,
+    has_failed,
+    is_sound,
+    kind_of,
+    latest_results,
+    new_note,
+    note_of,
+)
 from studio.storage.reports import delivered, text_in
 from studio.text import match
 
@@ -83,7 +91,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
 
 def direct_result(history: Messages) -> BaseMessage | None:
     """The last result, if every call of the last reply went to a tool with `return_direct`, and succeeded."""
-    results = history[find_last(history, "task", "calls", "draft", "correction") + 1 :]
+    results = latest_results(history)
     is_direct = results and all("direct" in note_of(each) and not has_failed(each) for each in results)
     return results[-1] if is_direct else None
 

@@ -84,6 +84,11 @@ def find_last(history: Messages, *kinds: str) -> int:
     return next((at for at in reversed(range(len(history))) if kind_of(history[at]) in kinds), -1)
 
 
+def latest_results(history: Messages) -> Messages:
+    """The results of the calls in the last reply, on a thread whose task is not answered yet."""
+    return history[find_last(history, "task", "calls", "draft", "correction") + 1 :]
+
+
 def calls_of(message: BaseMessage) -> list[PlannedCall]:
     """The calls in a message of the kind `calls`. Its note holds a plan for each."""
     written = cast(AIMessage, message).tool_calls

@@ -33,6 +33,11 @@ UPDATE procrastinate_jobs SET worker_id = %(worker)s
 WHERE id = %(job)s AND status = 'doing' AND worker_id IS NOT DISTINCT FROM %(silent)s RETURNING id"""
 
 
+def read_payload(payload: str) -> list[Any]:
+    """A job's message, recipient, context and decision. One from before format 3 has only the first two."""
+    return [*json.loads(payload), None, None][:4]
+
+
 async def has_queue(line: Line) -> bool:
     """The queue's tables are made on its first use."""
     return bool(await line.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
@@ -45,7 +50,7 @@ async def count_failure(line: Line, job_id: int, last_step: float) -> int:
 async def parked_message(line: Line, root: str) -> list[Any]:
     """The id, the content, the recipient and the context of a run's message that was given up."""
     [row] = await line.ask(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {PARKED}", root)
-    return [row["args"]["message_id"], *json.loads(row["args"]["payload"]), None][:4]
+    return [row["args"]["message_id"], *read_payload(row["args"]["payload"])[:3]]
 
 
 async def unpark(line: Line, root: str, delivered: str = "") -> None:

@@ -31,7 +31,9 @@ from studio.usage import ModelCall
 
 async def rebuild(thread_id: str, until: float = math.inf) -> Record:
     """A run, or the part of it below a child's id, leaving out what was written after `until`."""
-    record = record_of(await load_stored(thread_id, until))
+    async with connected() as line:
+        stored = await load_threads(line, await runs.find(line, thread_id, child_too=True), until)
+    record = record_of(stored)
     if thread_id != record.thread_id:
         part = [each for each in record.conversations if each.thread_id == thread_id]
         if not part:
@@ -46,7 +48,7 @@ async def open_run(source: str | Path) -> StoredRun:
         return (await asyncio.to_thread(record_in_file, source)).stored
     async with connected() as line:
         row = await runs.find(line, runs.as_typed(source))
-    stored = await load_stored(row.thread_id, math.inf)
+        stored = await load_threads(line, row)
     stored.context = row.context
     return stored
 
@@ -57,11 +59,6 @@ def record_in_file(path: str | Path) -> Record:
         return record_of(stored)
     except Exception as error:  # its parts do not fit together
         raise saved.damaged(str(path), error) from None
-
-
-async def load_stored(thread_id: str, until: float) -> StoredRun:
-    async with connected() as line:
-        return await load_threads(line, await runs.find(line, thread_id, child_too=True), until)
 
 
 async def load_threads(
