@@ -1,9 +1,12 @@
 """Run a learner's answer, and say how it did."""
 
 import importlib
+import logging
 import re
+import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -37,12 +40,16 @@ def verdict(exercise: str, *answer: Any) -> str:
     if any(part is ... for part in answer):
         return untried
     blanks_before = blanks_reached
-    try:
-        said = f"✓ Exercise {exercise}: right. {judge(*answer) or ''}".strip()
-    except Wrong as wrong:
-        said = f"✗ Exercise {exercise}: {wrong}"
-    except Exception as error:
-        said = f"✗ Exercise {exercise}: running your answer raised {describe(error)}"
+    with errors_of_tools() as caught:
+        try:
+            said = f"✓ Exercise {exercise}: right. {judge(*answer) or ''}".strip()
+        except Wrong as wrong:
+            said = f"✗ Exercise {exercise}: {wrong}"
+            if own := own_error([wrong.__context__, *caught]):
+                said += f"\n  Your code raised {own}"
+        except Exception as error:
+            cause = own_error([error, *caught]) or headline(error)
+            said = f"✗ Exercise {exercise}: running your answer raised {cause}"
     return untried if blanks_reached > blanks_before else said
 
 
@@ -56,12 +63,37 @@ def find_judge(exercise: str) -> Callable[..., str | None]:
     raise ValueError(f'There is no exercise {exercise!r}. Name one as its heading does, such as "03.1".')
 
 
-def describe(error: Exception) -> str:
-    """An exception, with the last line of the learner's own that it passed through."""
-    frames = traceback.walk_tb(error.__traceback__)
-    own = [(frame, line) for frame, line in frames if frame.f_globals.get("__name__") == "__main__"]
-    text = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]}"
-    if not own:
-        return text
-    last = traceback.StackSummary.extract(own)[-1]
-    return f"{text}\n  in {last.name}, line {last.lineno}: {last.line}"
+@contextmanager
+def errors_of_tools() -> Iterator[list[BaseException | None]]:
+    """The engine gives a tool's exception to the model and logs it. This keeps each one for the learner."""
+    logger, caught = logging.getLogger("studio"), list[BaseException | None]()
+
+    def keep(record: logging.LogRecord) -> bool:
+        caught.append(sys.exception())  # the engine logs while it handles the exception
+        return record.levelno > logging.INFO
+
+    level = logger.level
+    logger.setLevel(logging.INFO)
+    logger.addFilter(keep)
+    try:
+        yield caught
+    finally:
+        logger.removeFilter(keep)
+        logger.setLevel(level)
+
+
+def own_error(errors: list[BaseException | None]) -> str | None:
+    """The first of these errors, or of their causes, to pass through the learner's code, with that line."""
+    for error in errors:
+        while error:
+            frames = traceback.walk_tb(error.__traceback__)
+            if own := [place for place in frames if place[0].f_globals.get("__name__") == "__main__"]:
+                last = traceback.StackSummary.extract(own)[-1]
+                return f"{headline(error)}\n  in {last.name}, line {last.lineno}: {last.line}"
+            error = error.__context__
+    return None
+
+
+def headline(error: BaseException) -> str:
+    first_line = str(error).strip().partition("\n")[0]
+    return f"{type(error).__name__}: {first_line}"

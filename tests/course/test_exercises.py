@@ -67,8 +67,8 @@ def attempt(capsys, monkeypatch):
     """Run code in the place of an exercise's cell, and give the verdict that it printed."""
 
     def run(exercise, code):
-        kernel = types.ModuleType("lesson")
-        monkeypatch.setitem(sys.modules, "lesson", kernel)  # where type hints are looked up
+        kernel = types.ModuleType("__main__")
+        monkeypatch.setitem(sys.modules, "__main__", kernel)  # where type hints are looked up
         exec(compile(ast.Module(exercise.before, []), "earlier cells", "exec"), vars(kernel))
         exec(code, vars(kernel))
         verdicts = re.split(r"(?m)^(?=[○✓✗] Exercise)", capsys.readouterr().out)
