@@ -1,11 +1,17 @@
 """The checks of lesson 12."""
 
+import inspect
+import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from exercises import Wrong, expect
-from studio import Agency, ConfigError, ScriptedModel, delete_run
+from langchain_core.tools import BaseTool
 
+from exercises import Wrong, expect
+from studio import Agency, ConfigError, RunFailed, ScriptedModel, delete_run
+from studio.storage.event_loop import block_on
+
+STOCK = {"rice": "2 kg", "eggs": "6", "spinach": "1 bag"}
 TOOLS = '''
 def waive_fine(reader: str) -> str:
     """Cancel a reader's fine."""
@@ -14,26 +20,50 @@ def waive_fine(reader: str) -> str:
 
 
 def exercise_1(in_stock):
-    def told(food):
-        try:
-            return str(in_stock(food))
-        except Exception as error:  # the engine gives a tool's exception to the model as its result
-            return str(error)
+    is_tool = isinstance(in_stock, BaseTool)
 
+    def answer(food):
+        found = in_stock.ainvoke(food) if is_tool else in_stock(food)
+        return block_on(found) if inspect.iscoroutine(found) else found
+
+    def lists_the_foods(told):
+        expect(
+            all(food in str(told).lower() for food in STOCK),
+            f"for 'tofu' the model is told only {told!r}. List the foods that there are.",
+        )
+
+    for food, amount in STOCK.items():
+        got = answer(food)
+        expect(amount in str(got), f"for {food!r} it returned {got!r}. The amount is {amount!r}.")
+    got = answer("rice")
+    expect("1 bag" not in str(got), f"'rice' gives the whole stock, {got!r}. Answer for that food alone.")
+    for food in ("Rice", "RICE"):
+        got = answer(food)
+        expect(
+            "2 kg" in str(got) and "1 bag" not in str(got),
+            f"for {food!r} it returned {got!r}. In any letter case, the amount is '2 kg'.",
+        )
+    try:
+        got = answer("tofu")
+    except NameError:  # never meant for the model
+        raise
+    except Exception as error:  # the engine gives a tool's exception to the model as its result
+        lists_the_foods(str(error))
+    else:
+        lists_the_foods(got)
     expect(
-        "2 kg" in told("rice") and "1 bag" in told("spinach"),
-        "'rice' and 'spinach' should give their amounts.",
-    )
-    expect("1 bag" not in told("rice"), "'rice' gives the whole stock. Answer for the food that was named.")
-    expect("2 kg" in told("Rice"), "'Rice' should give 2 kg too. A model does not know your letter case.")
-    expect(
-        all(food in told("tofu") for food in ("rice", "eggs", "spinach")),
-        f"for 'tofu' the model is told only {told('tofu')!r}. List the foods that there are.",
-    )
-    expect(
-        (in_stock.__doc__ or "").strip(), "add a docstring. It is how the model learns what the tool is for."
+        ((in_stock.description if is_tool else in_stock.__doc__) or "").strip(),
+        "add a docstring. It is how the model learns what the tool is for.",
     )
     return "A model that guesses a wrong name can now put itself right."
+
+
+def calls(tool, **arguments):
+    """A model that makes this call, and then has nothing more to say."""
+    call = ScriptedModel.call(tool, **arguments)
+    return ScriptedModel(
+        lambda request: "Done." if any("tool_calls" in m for m in request["messages"]) else call
+    )
 
 
 def exercise_2(write_library):
@@ -44,23 +74,31 @@ def exercise_2(write_library):
         try:
             library = Agency.load(folder)
         except ConfigError as error:
-            raise Wrong(f"the team does not load: {error}") from None
-    expect({"desk", "accounts"} <= set(library.agents), "name the agents desk and accounts.")
-    expect(library.entries == ["desk"], "the user should talk to the desk alone.")
+            said = str(error).replace(f"{folder.resolve()}{os.sep}", "")
+            raise Wrong(f"the team does not load: {said}") from None
+    names = sorted(library.agents)
+    expect({"desk", "accounts"} <= set(names), f"the agents are {names}. Name them desk and accounts.")
+    expect(library.entries == ["desk"], f"the user talks to {library.entries}, and not to the desk alone.")
     expect(not library.agents["desk"].tools, "the desk holds a tool. Only accounts should.")
     expect("accounts" in library.agents["desk"].delegates_to, "the desk should delegate to accounts.")
-    desk = ScriptedModel([ScriptedModel.call("call_accounts_agent", task="Waive Ada's fine."), "Done."])
-    accounts = ScriptedModel([ScriptedModel.call("waive_fine", reader="Ada"), "Done."])
-    library = library.but(desk={"model": desk}, accounts={"model": accounts})
-    run = library.run("Please waive my fine.")
+    desk, accounts = calls("call_accounts_agent", task="Waive Ada's fine."), calls("waive_fine", reader="Ada")
+    library, thread_id = library.but(desk={"model": desk}, accounts={"model": accounts}), None
     try:
+        run = library.run("Please waive my fine.")
+        thread_id = run.thread_id
         if [call.tool for call in run.waiting] == ["call_accounts_agent"]:
-            run = library.resume(run.thread_id, approve=True)
-        offered = [tool["function"]["name"] for tool in accounts.requests[0].get("tools", ())]
-        expect("waive_fine" in offered, "accounts does not hold the tool. Add tools: tools.py:waive_fine.")
-        expect(
-            run.waiting, "the fine was waived, and nobody was asked about that call. Guard waive_fine itself."
-        )
+            library.resume(thread_id, approve=True)
+    except RunFailed as failure:
+        thread_id = failure.thread_id
+        if not accounts.requests:
+            raise Wrong(f"the run stopped before accounts was asked: {failure}") from None
     finally:
-        delete_run(run.thread_id)
+        if thread_id:
+            delete_run(thread_id)
+    offered = [tool["function"]["name"] for tool in accounts.requests[0].get("tools", ())]
+    expect("waive_fine" in offered, "accounts does not hold the tool. Add tools: tools.py:waive_fine.")
+    expect(
+        len(accounts.requests) == 1,  # a second request brings the tool's result
+        "the fine was waived, and nobody was asked about that call. Guard waive_fine itself.",
+    )
     return "However the desk is talked round, a person sees the call before it runs."

@@ -4,35 +4,42 @@ from exercises import expect
 
 
 def exercise_1(is_dead):
-    for interval in (5, 0.2, 60):
-        for beats, otherwise in [
-            (0.5, "is on time, and you called it dead"),
-            (2.9, "is only late, and you called it dead"),
-            (3.1, "is dead, and you called it alive"),
+    for interval in (5, 0.25, 60):  # a float holds three of each exactly
+        for beats, verdict in [
+            (0.5, "is on time"),
+            (2.5, "is only late"),
+            (3.25, "is dead"),
+            (10, "is dead"),
+            (3, "is only late, because exactly three is not more than three"),
         ]:
-            silence = beats * interval
+            now = 1000 + beats * interval
+            got = is_dead(1000, now, interval)
             expect(
-                bool(is_dead(1000, 1000 + silence, interval)) == (beats > 3),
-                f"a worker that beats every {interval} s and has been silent for {silence:g} s {otherwise}.",
+                got == (beats > 3),
+                f"is_dead(1000, {now:g}, {interval}) returned {got!r}, and should return {beats > 3}. "
+                f"After {beats} intervals of silence, a worker {verdict}.",
             )
     return "One slow beat does not cost a worker its jobs."
 
 
 def exercise_2(next_job):
-    def chosen(*queue):
-        """The position of the job that the answer picks. "a:todo" is a job on thread a."""
-        pairs = [each.split(":") for each in queue]
+    for queue, position, rule in [
+        ("a:todo, a:todo, b:todo", 0, "With nothing in progress, the oldest job goes first."),
+        ("b:todo, a:todo", 0, "With nothing in progress, the oldest job goes first."),
+        ("a:doing, a:todo", None, "A job must wait while an earlier one on its thread is doing."),
+        ("a:doing, a:todo, b:todo", 2, "One busy thread must not hold up the others."),
+        ("a:doing, b:doing, a:todo, b:todo", None, "Several threads can be busy at once."),
+        ("a:done, a:todo", 1, "A job that is done holds up nothing, and is not run again."),
+        ("a:done", None, "There is no job to do."),
+        ("", None, "There is no job to do."),
+    ]:
+        pairs = [each.split(":") for each in queue.split(", ") if each]
         jobs = [{"id": n, "thread_id": thread, "state": state} for n, (thread, state) in enumerate(pairs)]
-        job = next_job(jobs)
-        expect(job is None or isinstance(job, dict), "return the job itself, or None.")
-        return job and job["id"]
-
-    expect(chosen("a:todo", "a:todo", "b:todo") == 0, "with nothing in progress, the oldest job goes first.")
-    expect(
-        chosen("a:doing", "a:todo") is None, "a job must wait while an earlier one on its thread is doing."
-    )
-    expect(chosen("a:doing", "a:todo", "b:todo") == 2, "one busy thread must not hold up the others.")
-    expect(chosen("a:doing", "b:doing", "a:todo", "b:todo") is None, "several threads can be busy at once.")
-    expect(chosen("a:done", "a:todo") == 1, "a job that is done holds up nothing, and is not run again.")
-    expect(chosen() is None and chosen("a:done") is None, "with no job to do, return None.")
+        got = next_job(jobs)
+        given = f"for the jobs [{queue}], as thread:state with ids from 0, it returned {got!r}"
+        expect(got is None or isinstance(got, dict), f"{given}. Return the job itself, or None.")
+        right = got is None if position is None else got and got.get("id") == position
+        expect(
+            right, f"{given}, and should return {position if position is None else f'job {position}'}. {rule}"
+        )
     return "Each thread keeps its order, and threads do not wait for each other."

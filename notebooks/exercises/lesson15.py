@@ -1,7 +1,5 @@
 """The checks of lesson 15."""
 
-from contextlib import suppress
-
 from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import ToolException
@@ -9,6 +7,7 @@ from langchain_core.tools import ToolException
 import studio
 from exercises import Wrong, expect
 from studio import Agency, Agent, ScriptedModel
+from studio.storage.event_loop import block_on
 
 
 def use(given, customer, booking):
@@ -22,7 +21,7 @@ def use(given, customer, booking):
 
     model = ScriptedModel(reply)
     start = {"messages": [HumanMessage("Please see to my booking.")]}
-    state = create_agent(model, [given]).invoke(start, context={"customer": customer})
+    state = block_on(create_agent(model, [given]).ainvoke(start, context={"customer": customer}))
     offered = list(model.requests[0]["tools"][0]["function"]["parameters"].get("properties", {}))
     expect(offered == ["booking"], f"the model may choose {offered}. Let it choose only the booking.")
     return state["messages"][2].text
@@ -66,20 +65,32 @@ def exercise_2(make_cancel_tool):
     bookings = {"B-17": "ann", "B-18": "ann", "B-42": "bob"}
     cancel = make_cancel_tool(bookings)
 
-    def refusal(booking):
-        with suppress(ValueError, PermissionError, ToolException):  # raising is a way to refuse too
-            return use(cancel, "ann", booking)
-        return ""
+    def refuses(booking, why):
+        """Ann asks for a booking that is not hers. Raising is a way to refuse too."""
+        try:
+            judge(booking, why, use(cancel, "ann", booking))
+        except (ValueError, PermissionError, ToolException) as error:
+            judge(booking, why, str(error))
 
-    use(cancel, "ann", "B-17")
-    expect("B-17" not in bookings, "ann cancelled her own B-17, and it is still in `bookings`. Remove it.")
-    expect(len(bookings) == 2, f"ann cancelled B-17 alone, and all that is left is {bookings}.")
-    said = refusal("B-42")
-    expect("B-42" in bookings, "ann cancelled bob's booking. Compare its owner with the context's customer.")
-    expect("bob" not in said.lower(), f"ann's model would read {said!r}. Do not say whose booking it is.")
-    refusal("B-99")  # there is no such booking
-    use(cancel, "bob", "B-42")
-    expect("B-42" not in bookings, "bob could not cancel his own B-42. Read the customer from the context.")
+    def judge(booking, why, said):
+        asked = f"ann asked for {booking}, which {why}"
+        expect(bookings == left, f"{asked}, and `bookings` became {bookings}. It should not change.")
+        expect("bob" not in said.lower(), f"ann's model would read {said!r}. Do not say whose booking it is.")
+        expect(
+            said != agreed.replace("B-17", booking),
+            f"{asked}, and her model read {said!r}, just as for her own. Return a refusal.",
+        )
+
+    agreed, left = use(cancel, "ann", "B-17"), {"B-18": "ann", "B-42": "bob"}
+    expect(
+        bookings == left,
+        f"with the context {{'customer': 'ann'}}, cancelling her own B-17 returned {agreed!r} "
+        f"and left {bookings}. It should leave {left}.",
+    )
+    refuses("B-42", "is bob's")
+    refuses("B-99", "does not exist")
+    said = use(cancel, "bob", "B-42")
+    expect("B-42" not in bookings, f"bob could not cancel his own B-42, and was told {said!r}.")
     return "The model chooses the booking, and your code decides whether it may."
 
 
@@ -89,7 +100,10 @@ def exercise_3(make_usher):
         expect(isinstance(usher, Agent), f"return an Agent that holds the graph, not {type(usher).__name__}.")
         expect(usher.graph is not None, "this agent has no graph. Give it yours as `graph=`.")
         report = report_of(usher, customer, seat)
-        expect(seat in report, f"the answer was {seat}, and the report is {report!r}. Name the seat in it.")
+        expect(
+            seat in report.upper(),
+            f"the answer was {seat}, and the report is {report!r}. Name the seat in it.",
+        )
         expect(
             customer in report.lower(),
             f"{customer} is signed in, and the report is {report!r}. Read the customer from the context.",
@@ -109,7 +123,8 @@ def report_of(usher, customer, seat):
         expect(run.state == "done", "the run paused again. Ask once, and then add the report to `messages`.")
     except studio.RunFailed as failure:
         thread_id = failure.thread_id
-        raise Wrong(f"the run stopped: {failure}") from None
+        said = str(failure).removesuffix(" Mend the cause, then resume the run.")  # it is deleted below
+        raise Wrong(f"the run stopped: {said}") from None
     finally:
         if thread_id:
             studio.delete_run(thread_id)

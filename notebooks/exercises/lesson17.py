@@ -1,33 +1,61 @@
 """The checks of lesson 17."""
 
+import re
 from itertools import product
+from string import punctuation
 
 from exercises import expect
 
 
+def awkward_pairs(key_for):
+    """Pairs made of the answer's own marks: what it puts between the two, and how it escapes that."""
+
+    def between(key):
+        found = re.search("QQ(.*)ZZ|ZZ(.*)QQ", str(key), re.S | re.I)
+        return (found[1] or found[2] or "") if found else ""
+
+    mark = between(key_for("QQ", "ZZ"))
+    escaped = between(key_for(f"QQ{mark}ZZ", "1"))
+    for each in (
+        mark,
+        escaped,
+        *punctuation,
+        " ",
+        "\n",
+        "\0",
+        "::",
+        "||",
+        "--",
+        "__",
+    ):  # a hash hides its mark
+        yield from [(f"ann{each}1", "2"), ("ann", f"1{each}2")]
+    yield from [("Ann", "1"), ("ann", "1"), ("ann ", "1"), ("ann", "01"), ("1", "ann")]
+    parts = list(dict.fromkeys(["a", mark, escaped, escaped[:1]]))
+    texts = dict.fromkeys("".join(chosen) for n in (1, 2, 3) for chosen in product(parts, repeat=n))
+    yield from product(filter(None, texts), repeat=2)
+
+
 def exercise_1(key_for):
-    pairs = list(
-        product(["ann", "ann1", "ann/1", "ann-1", "ann:1", "ann 1"], ["1", "11", "1/1", "1-1", "1:1", "1 1"])
-    )
+    key, again = key_for("ann", "1"), key_for("ann", "1")
+    expect(isinstance(key, str), f"it returned {key!r}. A key is a text.")
+    expect(key == again, f"('ann', '1') got two keys, {key!r} and {again!r}, and so would start two runs.")
     owners = {}
-    for pair in pairs:
+    for pair in awkward_pairs(key_for):
         key = key_for(*pair)
-        expect(isinstance(key, str), f"it returned {key!r}. A key is a text.")
-        expect(
-            key == key_for(*pair),
-            "the same ticket got two keys, so its second message would start a new run.",
-        )
         other = owners.setdefault(key, pair)
         expect(other == pair, f"{other} and {pair} both get the key {key!r}, and so would share a run.")
 
 
 def exercise_2(last_id):
     one, two = "id: 7\nevent: started\ndata: {}\n\n", 'id: 12\nevent: report\ndata: {"text": "id: 99"}\n\n'
-    for received, wanted, slip in [
-        (one, 7, "Return the number after `id: `."),
-        (one + two, 12, "Take the last event, and only a line that starts with `id: `."),
-        (one + two[:20], 7, "The second event was cut off, so it has to be sent again."),
+    for received, wanted, why in [
+        (one, 7, "That is one whole event."),
+        (one + two, 12, "There are two whole events, and only a first line holds an id."),
+        (one + two[:20], 7, "The second event was cut off."),
+        (one + two[:5], 7, "The second event was cut off."),
+        (one + two[:-1], 7, "The second event was cut off before its empty line."),
+        (one[:20], None, "The only event was cut off."),
         ("", None, "With no event there is no id."),
     ]:
         found = last_id(received)
-        expect(str(found) == str(wanted), f"for {received!r} it returned {found!r}. {slip}")
+        expect(str(found) == str(wanted), f"for {received!r} it returned {found!r}, not {wanted}. {why}")

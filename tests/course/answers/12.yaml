@@ -1,6 +1,24 @@
 "12.1":
   right:
     - |
+      STOCK = {"rice": "2 kg", "eggs": "6", "spinach": "1 bag"}
+      async def in_stock(food: str) -> str:
+          """Amount in stock."""
+          try:
+              return STOCK[food.lower()]
+          except KeyError:
+              raise KeyError("try " + "/".join(k.title() for k in STOCK)) from None
+    - |
+      STOCK = {"rice": "2 kg", "eggs": "6", "spinach": "1 bag"}
+      from langchain_core.tools import tool
+      @tool
+      def in_stock(food: str) -> str:
+          """Look up a food."""
+          name = food.strip().casefold()
+          if name not in STOCK:
+              raise ValueError(f"Unknown food. Choose from {sorted(STOCK)}")
+          return f"There is {STOCK[name]} of {name}."
+    - |
       def in_stock(food: str) -> str:
           """How much of a food there is."""
           stock = {"rice": "2 kg", "eggs": "6", "spinach": "1 bag"}
@@ -8,6 +26,14 @@
               raise ValueError(f"Choose from {list(stock)}")
           return f"We have {stock[food.casefold()]}."
   wrong:
+    - says: "raised NameError: name 'stock' is not defined\n  in in_stock, line 6"
+      code: |
+        STOCK = {"rice": "2 kg", "eggs": "6", "spinach": "1 bag"}
+        def in_stock(food: str) -> str:
+            """Amount in stock."""
+            if food.lower() in STOCK:
+                return STOCK[food.lower()]
+            return "We have " + ", ".join(stock)
     - says: letter case
       code: |
         def in_stock(food: str) -> str:

@@ -2,16 +2,24 @@
   right:
     - |
       def is_dead(last_beat, now, interval):
-          return (now - last_beat) // interval >= 3
+          return (now - last_beat) / interval > 3
   wrong:
+    - says: "returned None"
+      code: |
+        def is_dead(last_beat, now, interval):
+            now - last_beat > 3 * interval
+    - says: "exactly three is not more than three"
+      code: |
+        def is_dead(last_beat, now, interval):
+            return now - last_beat >= 3 * interval
     - says: is only late
       code: |
         def is_dead(last_beat, now, interval):
             return now - last_beat > interval
-    - says: you called it alive
+    - says: returned False, and should return True
       code: |
         def is_dead(last_beat, now, interval):
-            return now - last_beat > 15
+            return (now - last_beat) // interval > 3
 "13.2":
   right:
     - |

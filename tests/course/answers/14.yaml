@@ -1,6 +1,10 @@
 "14.1":
   right:
     - |
+      async def no_spoilers(text):
+          if text.casefold().count("butler"):
+              raise ValueError("BUTLER is a spoiler")
+    - |
       import re
 
       def no_spoilers(text):
@@ -8,7 +12,12 @@
               raise ValueError(f"Remove {found[0]}")
           return text
   wrong:
-    - says: do not return it
+    - says: "for 'It was the butler.' it returned None"
+      code: |
+        def no_spoilers(text):
+            if "butler" in text.lower().split():
+                raise ValueError("Do not mention the butler.")
+    - says: it returned ValueError
       code: |
         def no_spoilers(text):
             if "butler" in text.lower():
@@ -18,7 +27,7 @@
         def no_spoilers(text):
             if "butler" in text.lower():
                 raise ValueError("Spoiler!")
-    - says: any letter case
+    - says: for 'The Butler did it'
       code: |
         def no_spoilers(text):
             if "butler" in text:
@@ -34,7 +43,7 @@
               if results[-1].status != "success":
                   break
   wrong:
-    - says: after write has failed, return None
+    - says: After write has failed, return None
       code: |
         def due(order, messages):
             heard = {m.name for m in messages if m.type == "tool"}

@@ -1,6 +1,13 @@
 "15.1":
   right:
     - |
+      import uuid
+      def make_receipt_tool(mail):
+          async def receipt(booking: str, runtime: ToolRuntime[dict]):
+              """Send a receipt."""
+              mail.send(to=runtime.context["customer"], text=f"Receipt: {booking}", key=uuid.uuid5(uuid.NAMESPACE_URL, booking.upper()))
+          return receipt
+    - |
       def make_receipt_tool(mail):
           @tool
           def receipt(booking: str, runtime: ToolRuntime[dict]):
@@ -51,7 +58,28 @@
 
           return cancel
   wrong:
-    - says: ann cancelled bob's booking
+    - says: "would read 'It belongs to bob.'"
+      code: |
+        def make_cancel_tool(bookings):
+            def cancel(booking: str, runtime: ToolRuntime[dict]):
+                """Cancel a booking."""
+                if bookings.get(booking) != runtime.context["customer"]:
+                    raise ValueError(f"It belongs to {bookings.get(booking)}.")
+                del bookings[booking]
+                return "Cancelled."
+
+            return cancel
+    - says: "returned 'No.'"
+      code: |
+        def make_cancel_tool(bookings):
+            def cancel(booking: str, runtime: ToolRuntime[dict]):
+                """Cancel one of the customer's bookings."""
+                if bookings.get(booking) != runtime.context:
+                    return "No."
+                del bookings[booking]
+                return "Cancelled."
+            return cancel
+    - says: which is bob's, and `bookings` became
       code: |
         def make_cancel_tool(bookings):
             def cancel(booking: str):
@@ -103,7 +131,7 @@
 
           def confirm(state, runtime):
               name = runtime.context["customer"].title()
-              return {"messages": [("ai", f"{name} sits in {state['messages'][-1].text}.")]}
+              return {"messages": [("ai", f"{name} sits in {state['messages'][-1].text.lower()}.")]}
 
           steps = StateGraph(MessagesState).add_sequence([enquire, confirm]).add_edge(START, "enquire")
           return Agent("seating", graph=steps)

@@ -6,16 +6,22 @@
               text = text.replace(found, f"#{number}")
           return text
   wrong:
-    - says: Give each id its own number
+    - says: "gave 'ID0, ID1. Revise ID2.'"
+      code: |
+        import itertools
+        def without_ids(text):
+            n = itertools.count()
+            return re.sub("[0-9a-f]{16}", lambda m: f"ID{next(n)}", text)
+    - says: One revises the first id
       code: |
         def without_ids(text):
             return re.sub("[0-9a-f]{16}", "ID", text)
-    - says: in order of appearance
+    - says: the id that appears first
       code: |
         def without_ids(text):
             ids = sorted(set(re.findall("[0-9a-f]{16}", text)))
             return re.sub("[0-9a-f]{16}", lambda found: str(ids.index(found[0])), text)
-    - says: still differ
+    - says: differ only in an id
       code: |
         def without_ids(text):
             return text
