@@ -51,7 +51,8 @@ async def write(customer: Customer, ticket: int, text: Annotated[str, Body(embed
 @app.get("/tickets")
 def tickets(customer: Customer) -> list[dict[str, str]]:
     rows = studio.list_runs(50, context={"customer": customer})
-    return [{"ticket": str(row.key).partition("/")[0], "state": row.state} for row in rows]
+    # A run with no key is some other team's, in the same database.
+    return [{"ticket": row.key.partition("/")[0], "state": row.state} for row in rows if row.key]
 
 
 @app.get("/tickets/{ticket}/events")
