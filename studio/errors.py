@@ -6,6 +6,7 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from studio.text import first_words, printable, redacted
@@ -53,6 +54,11 @@ class DatabaseError(StudioError):
 
 class Mistake(Exception):
     """A call or an answer that cannot be used. It goes back to the model, and never reaches the user."""
+
+
+def show_as(error: BaseException, sentence: str) -> None:
+    """Have a notebook show a library's error as one sentence. Code that catches it sees no difference."""
+    vars(error)["_render_traceback_"] = partial(list, [f"{type(error).__name__}: {sentence}"])
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

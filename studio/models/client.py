@@ -4,17 +4,22 @@ import re
 from typing import Any
 
 import httpx2
+import openai
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.exceptions import ModelError, ModelTimeoutError
 from langchain_core.language_models import BaseChatModel
+from pydantic import SecretStr
 
 from studio.agent import Agent
 from studio.config import settings
 from studio.config.loading import load_team
 from studio.config.team import Team
-from studio.errors import ConfigError
+from studio.errors import ConfigError, show_as
 from studio.models import network
 from studio.models.adapting import model_name_of
 from studio.models.choice import Choice, choices, plays_understudy
 from studio.models.compatible import CompatibleChatOpenAI, adapted
+from studio.models.failures import UNREACHABLE, diagnose, diagnose_route, status_of
 from studio.models.understudy.rules import Understudy
 from studio.models.wrappers import unwrap
 from studio.text import first_words, redacted
@@ -58,7 +63,8 @@ def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
 
     `agent` is an Agent, or the name of one in the project's team. `keys` change its keys, such as
     `temperature`; any that an agent does not have are passed to the model. A list of models gives the first,
-    with the others as its `.with_fallbacks()`.
+    with the others as its `.with_fallbacks()`. A failed request raises the provider's own error, which a
+    notebook shows as one sentence.
     """
     settings.refresh()
     if isinstance(agent, str):
@@ -71,10 +77,42 @@ def chat_model(agent: Agent | str | None = None, **keys: Any) -> BaseChatModel:
     if not labels(agent):  # which also refuses what is no chat model
         raise ConfigError(f"{agent.name} is a graph, so its models are inside that graph.")
     models: list[Any] = [
-        build_model(agent, choice, **keys) if isinstance(choice, Choice) else choice
+        explained(build_model(agent, choice, **keys), choice) if isinstance(choice, Choice) else choice
         for choice in choices(agent)
     ]
     return models[0].with_fallbacks(models[1:]) if models[1:] else models[0]
+
+
+class Explainer(BaseCallbackHandler):
+    """Says what a server's failure means, as a run would. Any other error keeps its traceback."""
+
+    run_inline = True
+
+    def __init__(self, model: BaseChatModel, choice: Choice) -> None:
+        own = vars(model)
+        self.choice, self.own_proxy = choice, own.get("openai_proxy")
+        self.secrets = [each.get_secret_value() for each in own.values() if isinstance(each, SecretStr)]
+        self.secrets += (own.get("default_headers") or {}).values()
+
+    def on_llm_error(self, error: BaseException, **_: Any) -> None:
+        of_a_server = (ModelError, openai.APIError, *UNREACHABLE)
+        if isinstance(error, Exception) and (isinstance(error, of_a_server) or status_of(error)):
+            show_as(error, f"The model {self.choice} {self.cause(error)}")
+
+    def cause(self, error: Exception) -> str:
+        if isinstance(error, ModelTimeoutError | openai.APITimeoutError):
+            error = TimeoutError()  # this client keeps the time limit itself, where the engine's has none
+        url = self.choice.base_url if self.choice.provider == "openai" else None
+        proxy = network.proxy_for(url, self.own_proxy) if url else None
+        on_the_way = diagnose_route(error, proxy.variable if proxy else None)
+        return (on_the_way or diagnose(error, self.choice.key_name, *self.secrets))[1]
+
+
+def explained(model: BaseChatModel, choice: Choice) -> BaseChatModel:
+    """The model, with an `Explainer` beside any callbacks that it was given."""
+    if not plays_understudy(choice) and isinstance(model.callbacks, list | None):
+        model.callbacks = [*(model.callbacks or ()), Explainer(model, choice)]
+    return model
 
 
 def build_model(agent: Agent, choice: Choice, for_engine: bool = False, **overrides: Any) -> BaseChatModel:
