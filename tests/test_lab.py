@@ -13,6 +13,8 @@ import studio
 from studio.cli import lab
 from studio.config import settings
 from studio.errors import UsageError
+from tests.browser import Lab, expect
+from tests.browser import launch as launch_browser
 from tests.jupyter import studio_lab, survivors
 
 CHECKOUT = Path(__file__).parents[1]
@@ -53,6 +55,26 @@ def test_lab_opens_lesson_00_on_this_python_and_leaves_no_process(tmp_path, monk
         process.send_signal(stop)
         assert process.wait(60) == 0
         assert survivors([kernel]) == []
+
+
+@pytest.mark.browser
+def test_env_is_made_and_edited_in_the_file_browser_as_lesson_00_says(tmp_path, chromium):
+    (tmp_path / ".ruff_cache").mkdir()
+    with launch_browser(chromium) as browser, Lab(tmp_path) as jupyter:
+        page = jupyter.open(browser, "notebooks/00_tour.ipynb")
+        page.evaluate("jupyterapp.commands.execute('filebrowser:activate')")
+        page.locator(".jp-BreadCrumbs-home").click()
+        names = page.locator(".jp-DirListing-itemText")
+        expect(names).to_have_text(["docs", "llm_config", "notebooks", "studio"])
+        page.locator(".jp-DirListing-content").click(button="right", position={"x": 100, "y": 400})
+        page.get_by_role("menuitem", name="New File").click()
+        page.locator(".jp-DirListing-editor").fill(".env")
+        page.keyboard.press("Enter")
+        names.filter(has_text=".env").dblclick()
+        page.locator(".jp-FileEditor .cm-content").fill("STUDIO_MODEL=understudy")
+        with page.expect_response(lambda reply: reply.request.method == "PUT" and "/.env" in reply.url):
+            page.keyboard.press("ControlOrMeta+s")
+    assert (tmp_path / ".env").read_text() == "STUDIO_MODEL=understudy"
 
 
 def test_a_checkout_is_opened_at_its_root_and_nothing_is_copied(launch, monkeypatch):

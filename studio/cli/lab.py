@@ -11,6 +11,18 @@ from studio.config import settings
 from studio.errors import UsageError
 
 LESSONS = "notebooks/[0-9][0-9]_*.ipynb"
+# What the file browser leaves out, now that it shows names that begin with a dot.
+CLUTTER = [
+    "__pycache__",
+    "*.pyc",
+    "*~",
+    ".DS_Store",
+    ".git",
+    ".venv",
+    ".ipynb_checkpoints",
+    ".hypothesis",
+    ".*_cache",
+]
 
 
 def open_course(args: list[str]) -> int:
@@ -31,6 +43,8 @@ def open_course(args: list[str]) -> int:
         "--ServerApp.root_dir": root,
         "--LabApp.default_url": f"/lab/tree/{first.as_posix()}",
         "--ServerApp.allow_root": True,
+        "--ContentsManager.allow_hidden": True,  # or `.env` can be neither made nor opened
+        "--ContentsManager.hide_globs": CLUTTER,
         # No news, update check or extension catalogue: the course needs no network.
         "--LabApp.news_url": None,
         "--LabApp.app_settings_dir": Path(__file__).with_name("lab_settings"),  # and no question about news
