@@ -9,23 +9,35 @@ from studio.usage import ModelCall
 PRACTICE = "A practice script."
 
 
+class Practice(studio.Agency):
+    """An agency that lists the threads of its practice runs, so that they can be deleted."""
+
+    def __init__(self, model):
+        super().__init__(studio.Agent("writer", "Write.", model=model))
+        self.threads = set()
+
+    def run(self, *arguments, **options):
+        run = super().run(*arguments, **options)
+        self.threads.add(run.thread_id)
+        return run
+
+
 def exercise_1(give_note):
     model = studio.ScriptedModel(lambda request: PRACTICE)
-    agency = studio.Agency(studio.Agent("writer", "Write.", model=model))
-    run, revised = agency.run("A practice film"), None
+    agency = Practice(model)
+    run = agency.run("A practice film")
     try:
-        revised = give_note(agency, run, "A practice note")
+        got = give_note(agency, run, "A practice note")
     except (studio.UnknownThread, studio.ConfigError):
         raise Wrong("that is not the id of the run that you were given. Pass its .thread_id.") from None
     finally:
-        # The answer may return one of the learner's own films, which must not be deleted.
-        practice = [each for each in (run, revised) if isinstance(each, studio.Run) and each.text == PRACTICE]
-        for thread_id in {each.thread_id for each in practice}:
+        for thread_id in agency.threads:
             studio.delete_run(thread_id)
-    expect(isinstance(revised, studio.Run), "return the run that agency.run gives you.")
-    expect(revised.text == PRACTICE, "that is another film. Use the agency and the run that you are given.")
-    expect(revised.thread_id == run.thread_id, "the note started a new thread. Pass the run's own thread id.")
-    expect(model.requests[-1]["messages"][-1]["content"] == "A practice note", "the note was never sent.")
+    another = isinstance(got, studio.Run) and got.text != PRACTICE
+    expect(not another, "that is another film. Use the agency and the run that you are given.")
+    expect(len(agency.threads) == 1, "the note started a new thread. Pass the run's own thread id.")
+    last = model.requests[-1]["messages"][-1]["content"]
+    expect("A practice note" in last, f"the note was never sent. The writer last read {last!r}.")
     return "The writer read the note below its own draft."
 
 

@@ -1,9 +1,12 @@
 """The checks of lesson 02."""
 
+import re
+
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.tools import tool
 
 from exercises import Wrong, expect
+from studio.storage.event_loop import block_on
 
 
 @tool
@@ -23,8 +26,11 @@ def call(name, task, call_id):
 
 
 def expect_result(result, call_id):
-    kind = type(result).__name__
-    expect(isinstance(result, ToolMessage), f"a result must be a ToolMessage, and this one is a {kind}.")
+    expect(
+        isinstance(result, ToolMessage),
+        f"a result must be a ToolMessage, and this one is {result!r}. "
+        "A tool makes one when it is given the whole call, or you can make your own.",
+    )
     expect(
         result.tool_call_id == call_id, f"the result of call {call_id!r} has the id {result.tool_call_id!r}."
     )
@@ -33,8 +39,11 @@ def expect_result(result, call_id):
 def exercise_1(running_time):
     expect(hasattr(running_time, "invoke"), "this is a plain function. Keep @tool above it.")
     for pages, seconds in ((3, 180), (1.5, 90)):
-        got = running_time.invoke({"pages": pages})
-        right = str(got).split()[:1] in ([f"{seconds}"], [f"{seconds}.0"])
+        if getattr(running_time, "coroutine", None):
+            got = block_on(running_time.ainvoke({"pages": pages}))
+        else:
+            got = running_time.invoke({"pages": pages})
+        right = seconds in map(float, re.findall(r"\d+(?:\.\d+)?", str(got)))
         expect(right, f"{pages} pages play for {seconds} seconds, and your tool says {got!r}.")
     return "To a model, this and an agent are the same kind of thing."
 
@@ -42,8 +51,9 @@ def exercise_1(running_time):
 def exercise_2(run_calls):
     calls = [call("whisper", "Cut", "a"), call("shout", "Action", "b"), call("whisper", "Quiet", "c")]
     results = run_calls(AIMessage("", tool_calls=calls), [shout, whisper])
-    expect(isinstance(results, list | tuple), f"return a list, not a {type(results).__name__}.")
-    expect(len(results) == 3, f"three calls need three results, and you return {len(results)}.")
+    expect(isinstance(results, list | tuple), f"return a list. You return {results!r}.")
+    given = "the tools are shout and whisper, and the calls go to whisper, shout and whisper"
+    expect(len(results) == 3, f"{given}. That makes three results, and you return {len(results)}.")
     ids = [getattr(result, "tool_call_id", "") for result in results]
     expect(sorted(ids) != ["a", "b", "c"] or ids == ["a", "b", "c"], "keep the results in the calls' order.")
     for each, result, text in zip(calls, results, ["cut", "ACTION", "quiet"], strict=True):
@@ -56,12 +66,14 @@ def exercise_2(run_calls):
 def exercise_3(run_safely):
     result = run_safely(call("whisper", "Cut", "a"), [shout, whisper])
     expect_result(result, "a")
-    expect(result.text == "cut", f"whisper exists and should give 'cut'. You give {result.text!r}.")
+    given = "whisper is the second of two tools"
+    expect(result.text == "cut", f"{given}, and should give 'cut'. You give {result.text!r}.")
     try:
         result = run_safely(call("sing", "La", "b"), [shout, whisper])
     except (LookupError, StopIteration, ValueError) as error:
         expect("tool_call_id" not in str(error), 'a ToolMessage needs tool_call_id=call["id"].')
         raise Wrong(f"an unknown tool raised {type(error).__name__}. Return the error as a result.") from None
     expect_result(result, "b")
-    expect("shout" in result.text and "whisper" in result.text, "list the tools' names, so it can try again.")
+    listed = "shout" in result.text and "whisper" in result.text
+    expect(listed, f"list the tools' names, shout and whisper. For 'sing' you give {result.text!r}.")
     return "An error that says what would work is one that a model can recover from."

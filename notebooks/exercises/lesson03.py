@@ -1,18 +1,22 @@
 """The checks of lesson 03."""
 
+import inspect
+
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langgraph.errors import GraphRecursionError
 from langgraph.graph import END
 
 from exercises import Wrong, expect
+from exercises.checking import headline
 from handmade import build_graph
+from studio.storage.event_loop import block_on
 
 
 def calling(count=1):
     return AIMessage("", tool_calls=[{"name": "look", "args": {}, "id": f"c{n}"} for n in range(count)])
 
 
-def act(state):
+def results(state):
     calls = state["messages"][-1].tool_calls
     return {"messages": [ToolMessage("Seen.", tool_call_id=call["id"]) for call in calls]}
 
@@ -25,11 +29,12 @@ def exercise_1(counting_schema):
             return {"messages": [next(replies)], "calls": 1}
 
         schema = counting_schema()
+        expect(isinstance(schema, type), f"return the class itself. You return {schema!r}.")
         try:
-            state = build_graph(schema, think, act).invoke({"messages": [HumanMessage("Go.")]})
+            state = build_graph(schema, think, results).invoke({"messages": [HumanMessage("Go.")]})
         except (TypeError, ValueError, NotImplementedError) as error:
-            advice = "It must be a function of two numbers: the old count and the update."
-            raise Wrong(f"the reducer raised {type(error).__name__}. {advice}") from None
+            wanted = "the reducer must be a function of two numbers, the old count and the update."
+            raise Wrong(f"{wanted} With yours, the graph raised {headline(error)}") from None
         got = state.get("calls")
         expect(got != 1 or total == 1, f"after {total} calls the count is 1: each update replaced the last.")
         expect(got == total, f"after {total} calls the count is {got!r}. Add the update to the old value.")
@@ -40,22 +45,25 @@ def exercise_2(route):
     def after(rounds, width, last):
         messages = [HumanMessage("Go.")]
         for _ in range(rounds):
-            messages += [reply := calling(width), *act({"messages": [reply]})["messages"]]
+            messages += [reply := calling(width), *results({"messages": [reply]})["messages"]]
         got = route({"messages": [*messages, last]})
+        got = block_on(got) if inspect.iscoroutine(got) else got
         expect(got != "END", "you return the text 'END'. Return the constant END, with no quotes.")
         return got
 
-    got = after(0, 1, AIMessage("Done."))
-    expect(got == END, f"the model has answered, and you return {got!r}. Return END.")
     for rounds in (0, 1):
+        got = after(rounds, 1, AIMessage("Done."))
+        expect(got == END, f"the model has answered in reply {rounds + 1}, and you return {got!r}, not END.")
         got = after(rounds, 1, calling())
-        expect(got == "act", f"reply {rounds + 1} calls a tool, and you return {got!r}. Return 'act'.")
+        given = f"of {2 * rounds + 2} messages the model wrote {rounds + 1}, and the last calls a tool"
+        expect(got == "act", f"{given}. You return {got!r}, not 'act'.")
     expect(
         after(1, 4, calling()) == "act",
         "you stop at reply 2 when reply 1 made four calls. Count only the model's messages.",
     )
-    for rounds in (2, 3):
-        expect(after(rounds, 1, calling()) == END, f"you go on after reply {rounds + 1}. Stop at three.")
+    got = after(2, 1, calling())
+    expect(got != "act", "you go on after reply 3. Stop at three.")
+    expect(got == END, f"after reply 3 you return {got!r}, not END.")
     return "An edge is ordinary Python, so it can enforce what a prompt can only ask for."
 
 
@@ -75,15 +83,15 @@ def steps(build, rounds):
         ran.append("think")
         return {"messages": [calling() if ran.count("think") <= rounds else AIMessage("Done.")]}
 
-    def acting(state):
+    def act(state):
         ran.append("act")
-        return act(state)
+        return results(state)
 
     def polish(state):
         ran.append("polish")
         return {"messages": [AIMessage("Polished.")]}
 
-    graph = build(think, acting, polish)
+    graph = build(think, act, polish)
     expect(hasattr(graph, "invoke"), "what you return cannot be run. Return graph.compile().")
     try:
         graph.invoke({"messages": [HumanMessage("Go.")]}, {"recursion_limit": 12})

@@ -1,6 +1,9 @@
 "00.1":
   right:
     - |
+      def give_note(agency, run, note):
+          agency.run(f"A note: {note}", thread_id=run.thread_id)
+    - |
       give_note = lambda agency, run, note: agency.run(note, run.record.thread_id)
   wrong:
     - says: Pass its .thread_id

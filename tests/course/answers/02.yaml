@@ -1,6 +1,16 @@
 "02.1":
   right:
     - |
+      from langchain_core.tools import StructuredTool
+      async def _time(pages: float):
+          return pages * 60
+      running_time = StructuredTool.from_function(coroutine=_time, name="running_time", description="Seconds.")
+    - |
+      @tool
+      def running_time(pages: float):
+          """How many seconds a script of this many pages plays for."""
+          return f"About {pages * 60:.0f} seconds."
+    - |
       @tool
       def running_time(pages: float):
           """Seconds."""

@@ -20,6 +20,14 @@
 "03.2":
   right:
     - |
+      from collections import Counter
+      from langgraph.prebuilt import tools_condition
+      async def impatient_route(state):
+          return "act" if tools_condition(state) == "tools" and Counter(m.type for m in state["messages"])["ai"] < 3 else END
+    - |
+      def impatient_route(state):
+          return END if sum(m.type == "ai" for m in state["messages"]) == 3 else route(state)
+    - |
       def impatient_route(state):
           replies = [m for m in state["messages"] if isinstance(m, AIMessage)]
           return "act" if replies[-1].tool_calls and len(replies) < 3 else END
@@ -42,6 +50,17 @@
             return END if sum(m.type == "ai" for m in state["messages"]) >= 3 else "act"
 "03.3":
   right:
+    - |
+      from langgraph.prebuilt import tools_condition
+      def build_polished(think, act, polish):
+          g = StateGraph(State)
+          for node in (think, act, polish):
+              g.add_node(node)
+          g.set_entry_point("think")
+          g.add_conditional_edges("think", tools_condition, {"tools": "act", END: "polish"})
+          g.add_edge("act", "think")
+          g.set_finish_point("polish")
+          return g.compile()
     - |
       def build_polished(think, act, polish):
           graph = StateGraph(State).add_node("a", think).add_node("b", act).add_node("c", polish)

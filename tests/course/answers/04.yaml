@@ -2,6 +2,10 @@
   right:
     - |
       def send_back(call, result, note, config):
+          head, *_ = result.splitlines()
+          return call.invoke(dict(task=f"Note: {note}", thread_id=head.removeprefix("Thread id: ")), config=config)
+    - |
+      def send_back(call, result, note, config):
           return call.invoke({"task": note, "thread_id": result.split()[2]}, config)
   wrong:
     - says: the caller's own thread
@@ -16,9 +20,16 @@
   right:
     - |
       def two_takes(graph, task):
+          return f"Take 1: {send(graph, task, new_id())}\nTake 2: {send(graph, task, new_id())}"
+    - |
+      def two_takes(graph, task):
           stem = new_id()
           return send(graph, task, stem + "a"), send(graph, task, stem + "b")
   wrong:
+    - says: both takes went to '<function new_id
+      code: |
+        def two_takes(graph, task):
+            return [send(graph, task, new_id), send(graph, task, new_id)]
     - says: a thread of its own
       code: |
         def two_takes(graph, task):
@@ -37,6 +48,20 @@
               report, count = send(graph, f"Please revise: {review(report)}", thread), count + 1
           return report
   wrong:
+    - says: over and over
+      code: |
+        def supervise(graph, task, review):
+            report = send(graph, task, new_id())
+            while review(report):
+                pass
+            return report
+    - says: Your loop never stops
+      code: |
+        def supervise(graph, task, review):
+            report = send(graph, task, thread := new_id())
+            while note := review(report):
+                report = send(graph, note, thread)
+            return report
     - says: did not see its draft
       code: |
         def supervise(graph, task, review):

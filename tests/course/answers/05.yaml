@@ -6,6 +6,12 @@
               raise KeyError(thread_id)
           return send(graph, task, thread_id)
   wrong:
+    - says: "Your code raised KeyError: 'messages'"
+      code: |
+        def continue_thread(graph, task, thread_id):
+            if not graph.get_state(on(thread_id)).values["messages"]:
+                raise LookupError(f"There is no thread {thread_id}.")
+            return send(graph, task, thread_id)
     - says: was accepted
       code: |
         def continue_thread(graph, task, thread_id):
@@ -20,6 +26,12 @@
             return send(graph, task, thread_id)
 "05.2":
   right:
+    - |
+      async def forget(saver, film_id):
+          ids = {c.config["configurable"]["thread_id"] async for c in saver.alist(None)}
+          for t in ids:
+              if t == film_id or t.startswith(film_id + "-"):
+                  await saver.adelete_thread(t)
     - |
       def forget(saver, film_id):
           for each in list(saver.list(None)):
