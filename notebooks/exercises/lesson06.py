@@ -1,5 +1,8 @@
 """The checks of lesson 06."""
 
+from collections.abc import Iterable
+from copy import deepcopy
+
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from exercises import expect
@@ -29,21 +32,38 @@ RUN = {
 }
 
 
+def load(thread_id):
+    if thread_id not in RUN:
+        raise LookupError(f"There is no thread {thread_id!r}. This run's ids are: {', '.join(RUN)}.")
+    return deepcopy(RUN[thread_id])
+
+
 def exercise_1(revisions):
-    for thread_id, tasks in (("director", 1), ("writer", 3), ("editor", 1)):
-        got = revisions(RUN.__getitem__, thread_id)
-        expect(got != tasks, f"a thread with {tasks} task(s) gave {got}. The first task is not a revision.")
-        expect(got == tasks - 1, f"a thread with {tasks} task(s) gave {got!r}. Count only the tasks.")
+    for thread_id, wanted in (("director", 0), ("writer", 2), ("editor", 0)):
+        got = revisions(load, thread_id)
+        kinds = [message.type for message in RUN[thread_id]["messages"]]
+        expect(
+            got == wanted,
+            f"for a thread whose messages are {kinds}, you returned {got!r}, not {wanted}. "
+            "Each human message is a task, and the first task is not a revision.",
+        )
     return "Many revisions on one worker often mean that its contract is unclear."
 
 
 def exercise_2(who_wrote):
+    shape = "In this run, 'film' has the children 'writer' and 'director', and 'writer' has 'editor'."
     for word, wanted in (("ghost", ["editor", "writer"]), ("Approved", ["film"]), ("whale", [])):
-        got = who_wrote(RUN.__getitem__, "film", word)
-        expect(got is not None, "return the thread ids, or an empty list if there are none.")
+        got = who_wrote(load, "film", word)
+        is_many = isinstance(got, Iterable) and not isinstance(got, str)
+        expect(is_many, f"for {word!r} you returned {got!r}, not the list of thread ids {wanted}.")
         got = list(got)
-        extra, lacking = sorted(set(got) - set(wanted)), sorted(set(wanted) - set(got))
-        expect(not extra, f"{extra} did not write {word!r}. Look only at the agent's own messages.")
-        expect(not lacking, f"you miss {lacking}, where {word!r} was written. Look at every depth.")
-        expect(len(got) == len(wanted), f"you return {got}. List each thread once.")
+        said = f"for {word!r} you returned {got}, not {wanted}."
+        for each in got:
+            expect(each in list(RUN), f"{said} {each!r} is not a thread id. {shape}")
+            told = any(word in message.text for message in RUN[each]["messages"])
+            why = "is only in a task or a result" if told else "is in no message"
+            expect(each in wanted, f"{said} In {each!r}, the word {why}.")
+        for each in wanted:
+            expect(each in got, f"{said} The agent of {each!r} wrote it. {shape}")
+        expect(len(got) == len(wanted), f"{said} List each thread once.")
     return "The deepest of those threads is the place to start reading."

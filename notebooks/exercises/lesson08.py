@@ -3,27 +3,43 @@
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from exercises import expect
+from handmade import brief, new_id
 
 
 def exercise_1(pause):
     pauses = [pause(attempt, None) for attempt in (1, 2, 3, 4, 5)]
     expect(pauses == [1, 2, 4, 8, 16], f"the first five pauses should be 1, 2, 4, 8 and 16, not {pauses}.")
-    expect(pause(6, None) == pause(20, None) == 30, "a pause of your own should stop growing at 30.")
+    for attempt in (6, 20):
+        got = pause(attempt, None)
+        expect(got == 30, f"after attempt {attempt} you wait {got!r}. A pause should stop growing at 30.")
     for told in (7, 45, 0):
-        expect(pause(3, told) == told, f"the server said {told} seconds, and you wait {pause(3, told)}.")
+        got = pause(3, told)
+        expect(got == told, f"the server said {told} seconds, and you wait {got!r}.")
     return "Real clients also add a little chance, so that many of them do not come back together."
 
 
 def exercise_2(book):
+    bookings, first, second = {}, f"call_{new_id()}", f"call_{new_id()}"
+
+    def leaves(count, call_id, case):
+        book(bookings, "pier", call_id)
+        wanted = "one entry" if count == 1 else "two entries"
+        expect(len(bookings) == count, f"after {case}, bookings should have {wanted}, and is {bookings}.")
+
+    leaves(1, first, "one call for the pier")
+    stored = [part for entry in bookings.items() for part in entry]
+    readable = repr([(part, getattr(part, "__dict__", None)) for part in stored])
+    expect("pier" in readable, f"the place was 'pier', and bookings is {bookings}. Store the place.")
+    leaves(1, first, "a repeat of the same call")
+    leaves(2, second, "a new call for the same place")
+    leaves(2, first, "two calls and a repeat of the first")
     bookings = {}
-    first = book(bookings, "pier", "call_1")
-    expect(len(bookings) == 1, "the first call should add one entry to bookings.")
-    second = book(bookings, "pier", "call_1")
-    expect(len(bookings) == 1, "the same call, run again after a crash, booked the pier twice.")
-    expect(first and second == first, "the model never saw the first result. Give the repeat the same one.")
-    book(bookings, "pier", "call_2")
-    expect(len(bookings) == 2, "a new call for the same place was taken for a repeat.")
-    expect("pier" in repr(bookings), "store the place, or nobody will know what was booked.")
+    book(bookings, "pier", first)
+    expect(
+        len(bookings) == 1,
+        "a crash came before the booking was saved, and the repeat left bookings empty. "
+        "Only bookings outlives a crash, so only it can say whether a call was done.",
+    )
     return "It may run any number of times, and books once."
 
 
@@ -35,19 +51,26 @@ def exercise_3(closing):
     finished = [HumanMessage("Go."), calling("a"), ToolMessage("Fine.", tool_call_id="a"), AIMessage("Done.")]
     stopped = [*finished, HumanMessage("More."), calling("b", "c", "d")]
     cases = {
-        "three calls are open": (stopped, ["b", "c", "d"]),
-        "one of three calls has its result": ([*stopped, ToolMessage("Fine.", tool_call_id="c")], ["b", "d"]),
+        "the calls 'b', 'c' and 'd' are open": (stopped, ["b", "c", "d"]),
+        "the last message is the result of 'c', one of three calls": (
+            [*stopped, ToolMessage("Fine.", tool_call_id="c")],
+            ["b", "d"],
+        ),
         "the thread is finished": (finished, []),
-        "the thread is new": ([], []),
     }
     for case, (messages, wanted) in cases.items():
         made = closing(list(messages))
         expect(
             isinstance(made, list) and all(isinstance(each, ToolMessage) for each in made),
-            f"when {case}, return a list that holds only the new ToolMessages.",
+            f"when {case}, you returned {brief(repr(made))}. Return a list of only the new ToolMessages.",
         )
         ids = sorted(each.tool_call_id for each in made)
-        expect(set(wanted) <= set(ids), f"when {case}, a call is left open. You closed {ids}, of {wanted}.")
-        expect(ids == wanted, f"when {case}, a call gets a second result. You closed {ids}, not {wanted}.")
-        expect(all(each.text.strip() for each in made), "say what happened, so that the model can try again.")
+        said = f"when {case}, you closed {ids}, not {wanted}."
+        answered = [message.tool_call_id for message in messages if message.type == "tool"]
+        for each in ids:
+            expect(each in wanted + answered, f"{said} No call has the id {each!r}.")
+            expect(each not in answered, f"{said} A result has the tool_call_id {each!r} already.")
+        expect(set(wanted) <= set(ids), f"{said} So a call is left open.")
+        expect(ids == wanted, f"{said} So a call gets a second result.")
+        expect(all(each.text.strip() for each in made), "a result has no text. Say that it was interrupted.")
     return "Each call has exactly one result, so the thread can go on."

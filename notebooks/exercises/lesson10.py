@@ -1,13 +1,16 @@
 """The checks of lesson 10."""
 
+from collections.abc import Iterable
+
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from pydantic import BaseModel
 
-from exercises import expect
-from handmade import on, send
+from exercises import Wrong, expect
+from handmade import brief, on
 from studio import ScriptedModel
+from studio.storage.event_loop import block_on
 
 
 class Desk(MessagesState):
@@ -19,13 +22,22 @@ class Quote(BaseModel):
 
 
 def exercise_1(newsroom):
-    flows = list(newsroom() or ())
-    pairs = all(isinstance(flow, tuple | list) and len(flow) == 2 for flow in flows)
-    expect(pairs, "return a list of pairs, each (sender, recipient).")
-    given = [tuple(flow) for flow in flows]
+    flows, names = newsroom(), ("editor", "reporter", "checker")
+    expect(isinstance(flows, Iterable), f"you returned {flows!r}, not a list of flows.")
+    given = []
+    for flow in flows:
+        is_pair = isinstance(flow, tuple | list) and len(flow) == 2
+        expect(is_pair, f"{flow!r} is not a pair (sender, recipient).")
+        for name in flow:
+            expect(name in names, f"nobody is called {name!r}. The names are {', '.join(names)}.")
+        expect(tuple(flow) not in given, f"{flow!r} is listed twice.")
+        given.append(tuple(flow))
     wanted = [("editor", "reporter"), ("editor", "checker"), ("checker", "reporter")]
     for sender, recipient in wanted:
-        expect((sender, recipient) in given, f"the {sender} cannot message the {recipient} yet.")
+        expect(
+            (sender, recipient) in given,
+            f"the {sender} cannot message the {recipient} with {given}. A flow is (sender, recipient).",
+        )
     for sender, recipient in given:
         expect(
             (sender, recipient) in wanted,
@@ -37,34 +49,57 @@ def exercise_1(newsroom):
 def exercise_2(developer):
     graph = StateGraph(Desk).add_node("developer", developer, input_schema=Desk)
     graph.add_node("ceo", lambda state: {"messages": [AIMessage("The CEO here.")]})
-    graph.add_conditional_edges(START, lambda state: state.get("active", "developer"))
-    desk = graph.compile(checkpointer=InMemorySaver())
+    desk = graph.add_edge(START, "developer").compile(checkpointer=InMemorySaver())
 
-    def reaches_the_ceo(message):
-        return send(desk, message, "chat") == "The CEO here."
+    def after(message):
+        """The last words, and who is active, once the developer has had a message. It may be async."""
+        state = block_on(desk.ainvoke({"messages": [message], "active": "developer"}, on("chat")))
+        return state["messages"][-1].text, state["active"]
 
-    expect(not reaches_the_ceo("The page is blank."), "the developer should keep a technical question.")
-    expect(reaches_the_ceo("Where is my invoice?"), "the CEO did not answer about the invoice. Use goto.")
-    active = desk.get_state(on("chat")).values.get("active", "developer")
-    expect(active == "ceo", f"the next message would go to {active!r}. Update who is active.")
+    last, active = after("The page is blank.")
+    kept = last != "The CEO here." and active == "developer"
+    expect(kept, "'The page is blank.' mentions no invoice, and the developer gave the user away.")
+    last, active = after("Where is my invoice?")
+    expect(
+        last == "The CEO here.",
+        f"the CEO did not answer about the invoice: the last message is {last!r}. "
+        "A Command's goto names the next node, here 'ceo'.",
+    )
+    expect(active == "ceo", f"active is {active!r}, not 'ceo', so the CEO would not get the next message.")
     return "goto moves this message, and the state moves the ones after it."
 
 
 def exercise_3(ask_for):
     good, bad, question = '{"days": 3}', '{"days": "soon"}', "How long will it take?"
-    model = ScriptedModel([good] * 9)
-    expect(ask_for(Quote, model, question) == Quote(days=3), "return a good reply as an instance of schema.")
-    expect(len(model.requests) == 1, "the first reply was good, so ask only once.")
 
-    model = ScriptedModel([bad, "Soon, I said.", *[good] * 9])
-    got = ask_for(Quote, model, question)
-    expect(got == Quote(days=3), f"the third reply was good, and you returned {got!r}.")
-    second = str(model.requests[1]["messages"])
-    expect("valid integer" in second, "the model was not told what was wrong. Send it the error.")
-    expect(question in second, "the second request lost the question. A model remembers nothing.")
+    def attempt(*replies):
+        """What the answer returned, and the text of each request that it made."""
+        model = ScriptedModel(replies)
+        got = ask_for(Quote, model, question)
+        texts = [[str(message["content"]) for message in each["messages"]] for each in model.requests]
+        return got, texts
 
-    model = ScriptedModel([*[bad] * 9, good])
-    got = ask_for(Quote, model, question)
-    expect(len(model.requests) == 3, f"stop after three bad replies. You asked {len(model.requests)} times.")
+    got, requests = attempt(*[good] * 9)
+    if len(requests) > 1:
+        raise Wrong(
+            f"the first reply, {good}, was good, and you asked {len(requests)} times. "
+            f"Your second request ended: {brief(requests[1][-1], 300)}"
+        )
+    expect(got == Quote(days=3), f"for the reply {good} you returned {got!r}, not an instance of schema.")
+
+    got, requests = attempt(bad, "Soon, I said.", *[good] * 9)
+    expect(
+        got == Quote(days=3) and len(requests) == 3,
+        f"the third reply was the first good one. You asked {len(requests)} time(s), and returned {got!r}.",
+    )
+    errors = [("Input should be a valid integer", "int_parsing"), ("Invalid JSON", "json_invalid")]
+    for which, request, (words, kind) in zip(("second", "third"), requests[1:], errors, strict=True):
+        text = " ".join(request)
+        said = f"It was: {brief(text, 200)}"
+        expect(words in text or kind in text, f"the {which} request lacks the error, {words!r}. {said}")
+        expect(question in text, f"the {which} request lost the question, which a model forgets. {said}")
+
+    got, requests = attempt(*[bad] * 9, good)
+    expect(len(requests) == 3, f"stop after three bad replies. You asked {len(requests)} times.")
     expect(got is None, f"after three bad replies return None, not {got!r}.")
     return "The model hears what was wrong, and the bill has a limit."

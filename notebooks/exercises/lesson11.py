@@ -7,39 +7,51 @@ from studio import Price, Usage
 from studio.usage import ModelCall
 
 FAULTS = {
-    "first": "uses an agent's first report. Give it two reports from one agent.",
-    "header": "leaves the Thread id line in. Compare the whole text, with ==.",
-    "twice": "expands references inside a report. Put one there that points to something.",
+    "first": "uses an agent's first report. That shows only where one agent has two different reports.",
+    "header": "leaves the Thread id line in. That shows only in a test of the whole text, or of its start.",
+    "twice": "expands references inside a report. That shows only where one there points to something.",
 }
 
 
 def exercise_1(dearest):
-    tokens = [("reader", 9000, 100), ("writer", 500, 2000), *[("chatter", 100, 10)] * 3]
-    usage = Usage(tuple(ModelCall(agent, "any", 0, 0, read, 0, written) for agent, read, written in tokens))
+    tokens = [("reader", 9000, 8000, 100), ("writer", 500, 0, 2000), *[("chatter", 100, 0, 10)] * 3]
+    usage = Usage(tuple(ModelCall(agent, "any", 0, 0, *counts) for agent, *counts in tokens))
     for price, wanted, why in (
-        (Price(input=1, output=10), "writer", "when output is dear"),
-        (Price(input=1, output=2), "reader", "when output is cheap"),
+        (Price(input=1, output=10, cached=1), "writer", "when output is dear"),
+        (Price(input=1, output=2, cached=1), "reader", "when output is cheap"),
+        (Price(input=1, output=2, cached=0.1), "writer", "when the reader's cached input is cheap"),
     ):
         got = dearest(usage, price)
-        expect(got == wanted, f"{why}, the {wanted} has the largest bill, and you said {got!r}. Use price.")
+        bills = ", ".join(f"{name} {own.cost(price):.4f}" for name, own in usage.by_agent.items())
+        expect(
+            got == wanted,
+            f"{why}, you returned {got!r}, not {wanted!r}. At {price}, each agent's own bill is: {bills}.",
+        )
     return "The answer changes with the prices, so keep them out of the code."
 
 
 def exercise_2(idle_cast):
-    def idle(story, ending, notes=""):
-        cast = "- **Ada**, a keeper\n- **Old Bo**, a pilot\n- **Cyrus**, a cook\n" + notes
-        found = idle_cast(f"## Title\n**Dusk**\n## Story\n{story}\n## Ending\n{ending}\n## Cast\n{cast}\n")
-        expect(isinstance(found, list | set | tuple), f"return a list of names, not {found!r}.")
-        return sorted(found)
-
-    got = idle("Ada, Old Bo and Cyrus row out.", "Night falls.")
-    expect(not got, f"everyone is in the story, and you returned {got}. Take the names from Cast alone.")
-    got = idle("Ada and Cyrus row out.", "Old Bo waves.")
-    expect(not got, f"Old Bo appears in the ending, and you returned {got}. Look under both headings.")
-    got = idle("Ada rows out.", "Night falls.")
-    expect(got == ["Cyrus", "Old Bo"], f"Old Bo and Cyrus are only in the cast, and you returned {got}.")
-    got = idle("Ada and Old Bo row out.", "Night falls.", notes="## Script notes\n- Cut Cyrus's scene.\n")
-    expect(got == ["Cyrus"], f"a name in the notes is no appearance, and you returned {got}. Cyrus is idle.")
+    names = ["Ada", "Old Bo", "Cyrus"]
+    cast = "- **Ada**, a keeper\n- **Old Bo**, a pilot\n- **Cyrus**, a cook\n"
+    for story, ending, notes in (
+        ("Ada, Old Bo and Cyrus row out.", "Ada, Old Bo and Cyrus row back.", ""),
+        ("Ada and Cyrus row out.", "Ada waves to Old Bo.", ""),
+        ("Ada rows out.", "Night falls.", ""),
+        ("Ada and Old Bo row out.", "Night falls.", "## Script notes\n- Cut Cyrus's scene.\n"),
+    ):
+        got = idle_cast(f"## Title\n**Dusk**\n## Story\n{story}\n## Ending\n{ending}\n## Cast\n{cast}{notes}")
+        expect(isinstance(got, list | set | tuple), f"return a list of names, not {got!r}.")
+        wanted = [name for name in names if name not in story + ending]
+        said = f"for the story {story!r} and the ending {ending!r}, you returned {got}, not {wanted}."
+        for name in got:
+            expect(name in names, f"{said} {name!r} is not one of the names under Cast, which are {names}.")
+            under = [heading for heading, text in (("Story", story), ("Ending", ending)) if name in text]
+            where = "both headings" if len(under) == 2 else f"{''.join(under)}, and one of the two is enough"
+            expect(not under, f"{said} {name} appears under {where}.")
+        for name in wanted:
+            where = "the cast and the script notes" if name in notes else "the cast"
+            expect(name in got, f"{said} {name} is only in {where}.")
+        expect(len(got) == len(wanted), f"{said} List each name once.")
     return "It holds whatever words a model chooses."
 
 
@@ -64,14 +76,22 @@ def version(fault=None):
 
 
 def exercise_3(test_expand):
+    calls = []
+
+    def right(text, messages):
+        calls.append((text, version()(text, messages)))
+        return calls[-1][1]
+
     try:
-        test_expand(version())
-    except AssertionError:
-        raise Wrong("your test fails on the right version. Print what it returns, and compare.") from None
+        test_expand(right)
+    except AssertionError as error:
+        last = " It last expanded {!r} to {!r}.".format(*calls[-1]) if calls else ""
+        raise Wrong(f"your test fails on the right version.{last}") from error
+    expect(calls, "your test never called the expand that it was given.")
     for fault, words in FAULTS.items():
         try:
             test_expand(version(fault))
-        except AssertionError:
+        except Exception:  # it passed on the right version, so any error is the test noticing the fault
             continue
         raise Wrong(f"your test passes a version that {words}")
     return "Breaking code on purpose, to see whether the tests notice, is called mutation testing."

@@ -31,9 +31,25 @@
     - says: different lanes
       code: |
         lanes = lambda calls: [[call] for call in calls]
-    - says: different threads share a lane
+    - says: different threads, and share a lane
       code: |
         lanes = lambda calls: [calls]
+    - says: has the thread_id None
+      code: |
+        from collections import defaultdict
+        import copy
+        def lanes(calls):
+            by = defaultdict(list)
+            for i, c in enumerate(copy.deepcopy(calls)):
+                by[c["args"].get("thread_id", i)].append(c)
+            return [*by.values()]
+    - says: should be a list
+      code: |
+        def lanes(calls):
+            by = {}
+            for c in calls:
+                by.setdefault(c["args"].get("thread_id") or c["id"], []).append(c)
+            return by
 "07.3":
   right:
     - |
@@ -59,3 +75,10 @@
                     call["id"] = f"call_{number}"
                 taken.add(call["id"])
             return calls
+    - says: and is None
+      code: |
+        def with_own_ids(calls, taken):
+            for c in calls:
+                if not c.get("id") or c["id"] in taken:
+                    c["id"] = new_id()
+                taken.add(c["id"])

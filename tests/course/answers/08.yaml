@@ -22,17 +22,31 @@
           if (place, call_id) not in bookings:
               bookings[place, call_id] = True
           return "Booked."
+    - |
+      def book(bookings, place, call_id):
+          if (place, call_id) in bookings:
+              return "Already done."
+          bookings[place, call_id] = {"place": place, "status": "held"}
+          return "OK"
   wrong:
-    - says: booked the pier twice
+    - says: a repeat of the same call
       code: |
         def book(bookings, place, call_id):
             bookings[new_id()] = place
             return "Booked."
-    - says: taken for a repeat
+    - says: a new call for the same place
       code: |
         def book(bookings, place, call_id):
             bookings[place] = call_id
             return "Booked."
+    - says: Only bookings outlives a crash
+      code: |
+        seen = set()
+        def book(bookings, place, call_id):
+            if call_id not in seen:
+                seen.add(call_id)
+                bookings[len(bookings)] = place
+            return f"Booked the {place}."
 "08.3":
   right:
     - |
@@ -50,7 +64,7 @@
         def closing(messages):
             calls = getattr(messages[-1], "tool_calls", []) if messages else []
             return [ToolMessage("Interrupted.", tool_call_id=call["id"]) for call in calls]
-    - says: a second result
+    - says: has the tool_call_id 'a' already
       code: |
         from langchain_core.messages import ToolMessage
         def closing(messages):

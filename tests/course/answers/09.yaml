@@ -29,6 +29,13 @@
               pay()
               return {"messages": ["Booked."]}
           return book
+    - |
+      def make_booking(pay):
+          async def book(state):
+              if interrupt("Pay?") == "yes":
+                  pay()
+              return state
+          return book
   wrong:
     - says: Ask first
       code: |
@@ -37,7 +44,7 @@
                 pay()
                 interrupt("Was that all right?")
             return book
-    - says: after 'no' it paid 1
+    - says: after 'no' it called pay() 1
       code: |
         def make_booking(pay):
             def book(state):
@@ -68,4 +75,12 @@
         def settle(agency, run, allowed):
             while run.waiting:
                 run = agency.resume(run.thread_id, approve=True, call=run.waiting[0].call_id)
+            return run
+    - says: go on with the new run that resume returns
+      code: |
+        def settle(agency, run, allowed):
+            while run.waiting:
+                call = run.waiting[0]
+                how = {"approve": True} if allowed(call) else {"reject": "No."}
+                agency.resume(run.thread_id, call=call.call_id, **how)
             return run
