@@ -1,8 +1,10 @@
 """What the lessons say, where no cell of theirs can show it."""
 
+import ast
 import importlib
 import shutil
 
+import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
@@ -51,3 +53,35 @@ def test_a_check_never_deletes_a_film_of_the_learners_own(capsys):
     importlib.import_module("exercises").check("00.1", lambda agency, run, note: film)
     assert "that is another film" in capsys.readouterr().out
     assert studio.load_run(film.thread_id).text == film.text
+
+
+def test_the_views_refuse_a_handmade_film_in_the_words_that_lesson_06_quotes():
+    handmade, words = importlib.import_module("handmade"), "No run has the id"
+    writer = studio.Agent("writer", "Write.", model=studio.ScriptedModel(["A draft."]))
+    handmade.send(handmade.build_worker(writer, [], studio.checkpointer()), "Go.", film := handmade.new_id())
+    with pytest.raises(studio.UnknownThread, match=words):
+        studio.Explorer(thread_id=film)
+    assert any(words in cell.source for cell in cells(NOTEBOOKS / "06_visualization.ipynb", "markdown"))
+
+
+def test_lesson_08_can_go_on_when_a_cell_that_kills_a_process_is_interrupted():
+    def names(source, use):
+        nodes = list(ast.walk(ast.parse(source)))
+        bound = {node.arg for node in nodes if isinstance(node, ast.arg)}
+        found = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)}
+        return found | bound if use is ast.Store else found
+
+    code = [cell.source for cell in cells(NOTEBOOKS / "08_crashes.ipynb", "code")]
+    slow = [source for source in code if "crash" in names(source, ast.Load)]
+    lost = set().union(*(names(source, ast.Store) for source in slow))
+    assert len(slow) == 3
+    for source in code:
+        assert not lost & names(source, ast.Load) - names(source, ast.Store), source
+
+
+def test_lesson_08_does_not_blame_the_model_when_its_other_process_fails():
+    code = [cell.source for cell in cells(NOTEBOOKS / "08_crashes.ipynb", "code")]
+    kernel = {"STAGE": "", "new_id": lambda: "film"}
+    exec(next(source for source in code if "def crash(" in source), kernel)
+    with pytest.raises(RuntimeError, match="failed by itself. ConnectionError: the server is down"):
+        kernel["crash"]("raise ConnectionError('the server is down')")
