@@ -10,8 +10,9 @@ import nbformat
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+from studio.cli.lab import copy_course
 from studio.storage.cluster import Cluster
-from tests.course.lessons import LESSONS, NOTEBOOKS
+from tests.course.lessons import LESSONS
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
@@ -41,11 +42,12 @@ def refresh(lesson):
         coalesce_streams=True,
         store_widget_state=False,
         skip_cells_with_tag="nbval-skip",
-        resources={"metadata": {"path": NOTEBOOKS}},
     )
     with tempfile.TemporaryDirectory() as home:
+        course = Path(home, "course")  # a copy, which has none of the learner's my_teams/
+        copy_course(course)
         try:
-            client.execute(env=environment(Path(home)))
+            client.execute(env=environment(Path(home)), cwd=course / "notebooks")
         finally:
             Cluster(Path(home)).stop()
     notebook.metadata = nbformat.from_dict(METADATA)
