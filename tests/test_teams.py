@@ -73,7 +73,7 @@ def test_a_darker_ending_resumes_both_threads_and_keeps_the_rest(server):
     [
         ("A robot who learns to paint", "is a robot who learns to paint"),
         ("Two sisters inherit a failing bakery", "recipe"),
-        ("make a movie about a shy dentist", "its shy dentist"),
+        ("make a movie about a shy dentist", "being a shy dentist"),
         ("A film about Maria, a pilot who hates heights", "Maria"),
         ("dragons", "Dragons"),
         ("雪の中の郵便配達", "雪の中の郵便配達"),
@@ -97,11 +97,11 @@ def test_a_later_note_to_the_director_keeps_the_latest_ending():
     assert scenes == parts(dark.text)["scenes"] + " Revised for the note “Slow the scenes down”"
 
 
-def test_a_new_idea_on_the_same_thread_gives_a_new_film():
+def test_an_idea_on_a_films_thread_is_a_note_and_says_how_to_get_another_film():
     agency = Agency.load(FILM)
     run = agency.run("Now a film about a detective", agency.run(IDEA).thread_id)
-    assert "detective" in run.text
-    assert "lamp room" not in run.text.lower()
+    assert "start a new run" in parts(run.text)["script_notes"]
+    assert "lamp room" in run.text.lower()
 
 
 def test_a_heading_added_to_a_leaf_reaches_the_package(tmp_path):

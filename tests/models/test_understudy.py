@@ -5,6 +5,7 @@ import datetime
 import json
 import secrets
 from enum import Enum
+from pathlib import Path
 from typing import Literal
 
 import httpx2
@@ -19,6 +20,7 @@ from pydantic import BaseModel, Field
 from studio.config.settings import packaged
 from studio.errors import ConfigError
 from studio.models import transport, wire
+from studio.models.understudy.outline import sections, stems
 from studio.models.understudy.rules import Understudy
 from tests.loopback import assert_valid
 
@@ -209,6 +211,79 @@ def test_it_remembers_only_the_history_that_it_is_given():
     first, second = say(IDEA), say(IDEA, "Make the ending darker")
     assert first.split("## Ending")[0] == second.split("## Ending")[0]
     assert first != second
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Change the ending to one where the dog saves him",
+        "Make it a comedy about friendship",
+        "Write a short film about two kids who find a map",
+        "What is the title?",
+    ],
+)
+def test_a_message_after_a_draft_is_a_note_whatever_its_words(note):
+    first, second = (sections(say(IDEA, *notes, prompt=STORY)) for notes in ([], [note, "Darker ending"]))
+    assert second["concept"] == first["concept"] and second["ending"] != first["ending"]
+
+
+@pytest.mark.parametrize("before", ["Make the ending darker", "Hello."])
+def test_a_message_after_one_that_led_to_no_work_is_the_brief(before):
+    assert say(before, IDEA) == say(IDEA)
+
+
+@pytest.mark.parametrize(
+    ("idea", "words"),
+    [
+        ("two friends on a road trip", "the road trip"),
+        ("climate change", "climate change"),
+        ("a war veteran coming home", "coming home"),
+        ("a woman who can hear plants", "can hear plants"),
+        ("an octopus escapes from the aquarium", "escapes from the aquarium"),
+        ("penguin wants to fly", "to fly"),
+        ("a boy and his dargon", "the dargon"),
+        ("雨の日の本屋", "雨の日の本屋"),
+    ],
+)
+def test_the_plot_and_the_ending_are_made_of_the_ideas_own_words(idea, words):
+    film = sections(say(idea, prompt=STORY))
+    assert words in film["story"].body.partition(". ")[2] and words in film["ending"].body
+
+
+@pytest.mark.parametrize(
+    ("task", "names"),
+    [
+        ("Mia and her dog", ["Mia"]),
+        ("Nora runs a bakery. One day Tom walks in.", ["Nora", "Tom"]),
+        ("Nguyen Thi Lan and Carlos swap suitcases in Lisbon", ["Nguyen Thi Lan", "Carlos"]),
+        ("A taxi driver named Oluwaseun picks up a judge", ["Oluwaseun"]),
+        ("Priya and her grandfather Venkat fix a radio", ["Priya", "Venkat"]),
+        ("tadeusz, 81, enters a tournament", ["Tadeusz"]),
+        ("Farid, Noor and Yasmin move north, and Ramadan falls in the dark", ["Farid", "Noor"]),
+        ("## Story\nA thaw.\n## Cast\n- **Elara** wants spring.\n- **Finn** skates.", ["Elara", "Finn"]),
+    ],
+)
+def test_the_cast_has_the_names_that_it_was_given(task, names):
+    assert say(task, prompt="## Cast").split("**")[1::2][: len(names)] == names
+
+
+@pytest.mark.parametrize("idea", ["A monk called Anselm finds a typo", "They never score. Today, they do."])
+def test_no_two_parts_share_a_name_and_no_small_word_is_one(idea):
+    hero, ally = say(say(idea, prompt=STORY), prompt="## Cast").split("**")[1::2]
+    assert hero not in (ally, "Today", "They")
+
+
+def test_forty_ideas_each_give_a_film_that_their_notes_keep():
+    typed = json.loads(Path(__file__).with_name("ideas_and_notes.json").read_text(encoding="utf-8"))
+    for idea, note in zip(typed["ideas"], typed["notes"], strict=True):
+        film, revised = (sections(say(idea, *notes, prompt=STORY)) for notes in ([], [note]))
+        assert {word for word in stems(idea) if len(word) > 2} & stems(film["ending"].body), idea
+        assert revised.keys() == film.keys() and revised["concept"].body.startswith(film["concept"].body)
+
+
+def test_a_second_note_builds_on_the_first():
+    story = sections(say(IDEA, "Add a dog", "Add a parrot", prompt=STORY))["story"].body
+    assert "a dog" in story and "a parrot" in story
 
 
 def test_a_note_that_no_phrase_fits_still_shows_in_the_revision():

@@ -3,15 +3,15 @@
 1. Call the tools on offer in order, handing on what has come back. Fill any schema by type.
 2. Answer under the headings that the system prompt asks for, building on the words of the task.
 3. Where the prompt has a quality bar, send a first report back once, on the same thread.
-4. Pass a user's feedback to the matching threads.
+4. Once there is work, take every message as a note on it, and pass it to the matching threads.
 5. Take phrases from a data file beside the team, where there is one.
 """
 
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from studio.config import settings
 from studio.models.transport import Transport
@@ -31,14 +31,14 @@ from studio.models.understudy.writer import Writer, recall
 from studio.models.wire import Json, Reply, SentCall, text_of
 from studio.text import slug
 
-THREAD = re.compile(r"Thread id: (\S+)\nContent: ?(.*)", re.S)
-INTERRUPTED = re.compile(r"Error: .*\nThread id: (\S+)$")
+THREAD = re.compile(r"\A(?:Error: .*\n)?Thread id: (\S+)(?:\nContent: ?|$)")
 SCHEMA = re.compile(r"Give your final answer as one JSON object[^\n]*\n(\{.*\})\s*$")
 QUALITY_BAR = re.compile(r"quality bar\b(?:[^\n:]*:|[^\n]*\n|\W)[\s*-]*(?:\d[.)] )?(\S[^\n]*)", re.I)
 STOPS = re.compile(r"(fails|error|rejected)[^.]{0,80}\bstop\b", re.I)
 TOGETHER = re.compile(r"in parallel|at the same time", re.I)
 REVISE = re.compile(r"(?:please |now )*(?:revise|rewrite|shorten|change|make) (it|your|the \w+)\b", re.I)
 QUESTION = re.compile(r"(?:^|[.,] )(what|who|which|where|when|why|how|do you|did)\b(?! if).*\?$", re.I)
+NO_WORK = re.compile(r"All I (was|have been) given|^Earlier you said")  # its own words, when it wrote nothing
 TASK_FIELDS = ("task", "message", "request", "brief", "input", "text", "content")
 NOT_DONE = "## Not done"
 # What the engine writes into a request for an agent with contracts.
@@ -63,14 +63,12 @@ class Understudy(Transport):
         return Reply("" if calls else answer(chat), calls, model="understudy")
 
 
-@dataclass(frozen=True)
-class Result:
-    """What came back from a tool or a recipient, after user message number `turn`."""
+class Result(NamedTuple):
+    """What came back from a tool or a recipient."""
 
     source: str
-    turn: int
     body: str
-    thread_id: str | None = None
+    thread_id: str | None
 
     @property
     def failed(self) -> bool:
@@ -87,24 +85,20 @@ class Chat:
         self.tools = [tool for tool in self.tools if tool["name"] not in self.transfers]
         self.said: list[str] = []
         self.results: list[Result] = []
-        self.answers: list[Result] = []
+        self.now: list[Result] = []  # those since the latest message
+        self.reports: dict[str, Result] = {}  # the latest good one from each source
+        self.start, self.draft = 0, ""  # the place of the brief in `said`, and the latest report on it
         self.held: dict[str, Section] = {}  # what the engine would put in for a section that is left out
         self.read(request["messages"])
         self.message, self.ask = self.said[-1], opening(self.said[-1])
-        # A later message is a note on the brief, unless it brings an idea of its own.
-        later = range(len(self.said) - 1, 0, -1)
-        start = next((n for n in later if phrases.idea_in(opening(self.said[n]))), 0)
-        self.brief, self.is_note = self.said[start], start < len(self.said) - 1
-        self.draft = next((a.body for a in self.answers[::-1] if a.turn > start and sections(a.body)), "")
-        self.reports = {r.source: r for r in self.results if r.turn > start and not r.failed}
-        self.now = [result for result in self.results if result.turn == len(self.said)]
+        self.brief, *notes = self.said[self.start :] or [self.message]
+        self.is_note = bool(notes)
         self.new = {result.source: result for result in self.now if not result.failed}
         # The engine's paragraphs are left out, so that turning one on does not change the words.
         paragraphs = SCHEMA.sub("", self.prompt).split("\n\n")
         self.contract = "\n\n".join(text for text in paragraphs if not ENGINES_OWN.search(text)).strip()
         self.headings = self.required | {key(heading): heading for heading in asked_headings(self.contract)}
-        earlier = self.said[start:-1] or [self.brief]
-        texts = [*earlier, self.draft, self.message, *(report.body for report in self.reports.values())]
+        texts = [self.brief, *notes[:-1], self.draft, self.message, *(r.body for r in self.reports.values())]
         self.writer = Writer(phrases, texts, voice=f"{self.contract}{request.get('temperature') or 0:.2f}")
 
     @property
@@ -115,31 +109,35 @@ class Chat:
 
     def read(self, messages: list[Json]) -> None:
         sources: dict[str, str] = {}
-        latest: dict[str, str] = {}
         for message in messages:
             text = REMINDER.sub("", text_of(message))
             if message["role"] in ("system", "developer"):
                 self.prompt += text + "\n"
             elif message["role"] == "user":
                 self.said.append(ATTACHED.sub("\n\n", text))
-                self.unattached = ATTACHED.split(text)[0]
+                self.unattached, self.now = ATTACHED.split(text)[0], []
             elif message["role"] == "tool":
-                found = THREAD.match(text) or INTERRUPTED.match(text)
-                body = found[2] if found and found.re is THREAD else text
-                source = sources.get(message["tool_call_id"], "tool")
-                self.results.append(Result(source, len(self.said), body, found[1] if found else None))
-                if not self.results[-1].failed:
-                    latest[slug(source)] = body
-                    self.hold(body)
+                found, source = THREAD.match(text), sources.get(message["tool_call_id"], "tool")
+                result = Result(source, re.sub(r"\AThread id: \S+\nContent: ?", "", text), found and found[1])
+                self.results.append(result)
+                self.now.append(result)
+                if not result.failed:
+                    self.reports[source] = result
+                    self.hold(result.body)
+            elif NO_WORK.search(text) and not self.draft:
+                self.start = len(self.said)
             elif not message.get("tool_calls"):
-                in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: latest.get(slug(name[1]), ""), text)
+                in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: self.report_of(name[1]), text)
                 self.hold(in_full)
-                in_full = written((self.held | sections(in_full)).values()) if self.held else in_full
-                self.answers.append(Result("", len(self.said), in_full))
+                if parts := self.held | sections(in_full):
+                    self.draft = written(parts.values())
             for call in message.get("tool_calls") or ():
                 recipient = facts(call["function"]["arguments"] or "").get("recipient_agent")
                 sources[call["id"]] = source_of(call["function"]["name"], recipient)
         self.said = self.said or [self.prompt]
+
+    def report_of(self, name: str) -> str:
+        return "".join(report.body for report in self.reports.values() if slug(report.source) == slug(name))
 
     def hold(self, text: str) -> None:
         self.held |= {name: part for name, part in sections(text).items() if name in self.required}
@@ -153,7 +151,7 @@ class Chat:
     @property
     def lacks_draft(self) -> bool:
         """Is this a request to revise something that the conversation does not hold?"""
-        if self.said[1:] or self.answers or sections(self.message) or not (wanted := REVISE.match(self.ask)):
+        if self.is_note or sections(self.message) or not (wanted := REVISE.match(self.ask)):
             return False
         named = key(wanted[1]).removeprefix("the_")
         return named in {"it", "your", "draft", *self.headings, *self.phrases.headings}
@@ -239,7 +237,9 @@ def task(chat: Chat, source: str, tool: Json) -> str:
 
 def call(chat: Chat, source: str, tool: Json, text: str) -> SentCall:
     schema = {"type": "object"} | tool.get("parameters", {})
-    arguments = Filler(schema, chat.writer, chat.ask, optional=False).fill(schema)
+    asks_anew = chat.is_note and chat.phrases.idea_in(chat.ask)  # a tool is asked about what a note names
+    writer = Writer(chat.phrases, [chat.message], voice="") if asks_anew else chat.writer
+    arguments = Filler(schema, writer, chat.ask, optional=False).fill(schema)
     if any(recipients(tool)):
         arguments["recipient_agent"] = source
     strings = [name for name, field in fields(tool).items() if field.get("type") == "string"]
@@ -286,8 +286,7 @@ def prose(chat: Chat) -> str:
         return "\n\n".join(bodies + not_done)
     headings = chat.headings or chat.writer.implied_headings(chat.ask, chat.contract, chat.draft)
     asks = QUESTION.search(chat.ask) is not None
-    nothing_new = all(result.body.startswith("Earlier ") for result in chat.now)
-    if not headings or (asks and chat.is_note and nothing_new):
+    if not headings or (asks and chat.is_note and not chat.headings):
         return recall(chat.said, chat.draft, asks)
     parts = report(chat, headings)
     new = [part for part in parts if part.body != chat.held.get(key(part.heading), Section("", "")).body]

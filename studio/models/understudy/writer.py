@@ -23,8 +23,6 @@ PLAIN = (  # for a heading that has no phrases
     "For “{idea}”, the {heading} should start small and be easy to check.",
     "The {heading} follows from “{idea}”: one clear point first, the detail after it.",
     "Taking “{idea}” at its word, keep the {heading} short and concrete.",
-    "What matters most for the {heading} is already in the task: “{idea}”.",
-    "Build the {heading} around “{idea}”, and leave out whatever does not serve it.",
 )
 
 
@@ -38,8 +36,8 @@ class Writer:
         self.phrases, self.seen, self.found = phrases, "\n".join(texts), phrases.idea_in(texts[0])
         self.idea = (self.found or opening(texts[0])).strip(' .!。"“”') or "…"
         self.seed = digest(RANDOM_ID.sub("", voice) + self.idea)
-        self.given = {name: part.body for text in texts for name, part in sections(text).items()}
-        self.known: dict[str, Any] = self.given | facts(self.seen) | {"idea": self.idea}
+        given = {name: part.body for text in texts for name, part in sections(text).items()}
+        self.known: dict[str, Any] = given | facts(self.seen) | {"idea": self.idea}
         self.blocks: list[Block] = []
         self.add(phrases.phrases, self.idea)
 
@@ -47,7 +45,8 @@ class Writer:
         """Bring in the blocks whose `when` is found in the text, with its named groups as further slots."""
         before = len(self.blocks)
         for block in blocks:
-            match = re.search(str(block["when"]), text, re.I)
+            where = str(self.known.get(str(block["within"]), "")) if "within" in block else text
+            match = re.search(str(block["when"]), where, re.I)
             if match and self.slot(str(block.get("needs", "idea"))):
                 groups = {name: value for name, value in match.groupdict().items() if value}
                 self.blocks.append({key(name): value for name, value in block.items()} | groups)
@@ -65,8 +64,9 @@ class Writer:
         return []
 
     def phrase(self, name: str, inside: tuple[str, ...] = ()) -> str | None:
-        """A choice that has been said already stays, so that names agree between agents."""
-        return max(self.choices(name, self.blocks, inside), key=self.was_said, default=None)
+        """A choice that was said already stays, so that names agree, unless the idea has taken it."""
+        choices = self.choices(name, self.blocks, inside)
+        return max(choices, key=lambda text: (text not in self.idea, self.was_said(text)), default=None)
 
     def was_said(self, text: str) -> bool:
         return text in self.seen and not self.seen.partition(text)[2][:1].isalnum()
@@ -89,8 +89,7 @@ class Writer:
     def section(self, name: str) -> str:
         """New words for a heading. Later phrases can use them as a slot."""
         plain = self.shuffled(name, PLAIN)[0].format(idea=self.idea, heading=name.replace("_", " "))
-        going_by = [f"Going by: {opening(body)}" for body in list(self.given.values())[:1]]
-        self.known[name] = self.phrase(name) or " ".join([plain, *going_by])
+        self.known[name] = self.phrase(name) or plain
         return self.known[name]
 
     def implied_headings(self, ask: str, prompt: str, draft: str) -> dict[str, str]:
@@ -104,7 +103,7 @@ class Writer:
 
     def revise(self, draft: dict[str, Section], note: str, *, must: bool) -> dict[str, Section]:
         """The sections that a note changes. If one must and no phrase fits, the nearest quotes the note."""
-        self.known["note"] = note
+        self.known |= {name: part.body for name, part in draft.items()} | {"note": note}
         notes, changed = self.add(self.phrases.notes, note), dict[str, Section]()
         for name, part in draft.items():
             if body := next((text for text in self.choices(name, notes) if text != part.body), None):
@@ -137,12 +136,9 @@ def shaped(text: str, shape: str | None) -> str:
 def recall(said: Sequence[str], draft: str, is_question: bool) -> str:
     """With nothing to write, show what the conversation holds, and so what a model could remember."""
     ask = opening(said[-1])
-    wanted, parts = stems(ask), sections(draft)
     if len(said) == 1:
         return f"{'I cannot tell' if is_question else 'Noted'}. All I have been given here is: “{ask}”"
-    if named := [part.body for name, part in parts.items() if stems(name) <= wanted]:
-        return f"Earlier I wrote: {named[0]}"
     lines = [("you said", opening(text)) for text in said[:-1]]
-    lines += [("I wrote", line) for part in parts.values() for line in sentences(part.body)]
-    who, line = max(lines, key=lambda pair: len(stems(pair[1]) & wanted))
+    lines += [("I wrote", f"{name}: {opening(part.body)}") for name, part in sections(draft).items()]
+    who, line = max(lines, key=lambda pair: len(stems(pair[1]) & stems(ask)))
     return f"Earlier {who}: “{line}”" + ("" if is_question else f" Now you add: “{ask}”")
