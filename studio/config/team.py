@@ -11,6 +11,7 @@ from studio.agent import Agent, Flow, Handoff, SendMessage, look_up, name_of
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import Role
 from studio.errors import ConfigError, notify
+from studio.events import Paused, actions_in
 from studio.text import storable
 
 
@@ -49,6 +50,12 @@ class Team:
 
     def exact_name(self, agent: Agent | str) -> str:
         return look_up(agent, self.agents, "unknown agent")
+
+    def lacks(self, call: Paused) -> bool:
+        """Whether a waiting call is to a tool that its agent does not have in this team."""
+        role = self.roles.get(call.agent)
+        in_a_graph = bool(role and role.agent.graph) or bool(actions_in(call.question))  # we cannot see those
+        return not (role and (in_a_graph or call.tool in role.tools))
 
 
 def warn_if_path(text: str, what: str, folder: Path | None = None) -> None:

@@ -12,6 +12,7 @@ from studio.engine.answers import refusal_of
 from studio.engine.retakes import Retake
 from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
+from studio.events import Paused
 from studio.storage import labels, runs
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
 from studio.storage.line import Line
@@ -155,6 +156,13 @@ class Request:
                 f"Run {row.thread_id} needs {', '.join(missing)}, which this team lacks. "
                 f"Its team was {row.team}; continue it with that one (--config)."
             )
+        rejected = self.reject is not None and (self.call or self.call_in(row))
+        for call in (Paused(**each) for each in row.waiting if self.message is None):
+            if team.lacks(call) and call.call_id != rejected:
+                raise ConfigError(
+                    f"Run {row.thread_id} waits on {call.agent}'s tool {call.tool}, which this team lacks. "
+                    f"Its team was {row.team}; continue it with that one (--config), or send a new message."
+                )
         return row
 
 

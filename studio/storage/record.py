@@ -89,10 +89,15 @@ class Record:
         return [conversation for entry in self.entries for conversation in entry.walk()]
 
     @property
+    def speaker(self) -> Conversation | None:
+        """The conversation that the user had last."""
+        begun = [entry for entry in self.entries if entry.messages]
+        return max(begun, key=lambda entry: entry.messages[-1].at, default=None)
+
+    @property
     def answer(self) -> str:
         """The answer to the user's latest message, if it has one."""
-        ends = [entry.messages[-1] for entry in self.entries if entry.messages]
-        last = max(ends, key=lambda message: message.at, default=None)
+        last = self.speaker.messages[-1] if self.speaker else None
         return last.text if last and last.kind == "answer" else ""
 
     @property

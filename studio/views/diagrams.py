@@ -9,6 +9,7 @@ from studio.storage.record import Message, Record
 from studio.views.captions import UNDERSTUDY, gist, one_line
 from studio.views.tree import branch
 
+REJECTED = re.compile("Error: (A person rejected this call|This call was rejected)")
 COMPACT = '%%{init: {"sequence": {"actorMargin": 8, "width": 110, "height": 40, "mirrorActors": false}}}%%'
 
 
@@ -43,6 +44,13 @@ class Arrow(NamedTuple):
     reply: bool = False
 
 
+def outcome(result: Message | None) -> str:
+    """The words in front of a call that came to nothing."""
+    if not (result and result.failed):
+        return ""
+    return "✗ rejected: " if REJECTED.match(result.text) else "✗ failed: "
+
+
 def arrows(record: Record) -> list[Arrow]:
     """Each task and its report. Parallel calls come in the order written, so equal runs draw alike."""
     turns: dict[str, list[Message]] = {}
@@ -55,11 +63,14 @@ def arrows(record: Record) -> list[Arrow]:
 
     def work(agent: str, turn: list[Message]) -> Iterator[Arrow]:
         for call in (call for message in turn for call in message.calls):
-            yield Arrow(agent, call.agent or agent, call.task or call.tool)
+            mark = outcome(call.result)
+            yield Arrow(agent, call.agent or agent, call.task or mark + call.tool)
             if call.agent:
                 yield from work(call.agent, turns.pop(call.id, []))
                 if call.result:
-                    yield Arrow(call.agent, agent, call.result.report or call.result.text, reply=True)
+                    yield Arrow(
+                        call.agent, agent, mark + (call.result.report or call.result.text), reply=True
+                    )
 
     found = []
     given = [(it, entry.agent) for entry in record.entries for it in entry.messages if it.kind == "task"]

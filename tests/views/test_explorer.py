@@ -5,9 +5,10 @@ import threading
 
 import pytest
 
-from studio import Agency, Agent, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
+from studio import Agency, Agent, ConfigError, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
 from studio.views.captions import UNDERSTUDY
-from studio.views.html import run_bundle
+from studio.views.diagrams import sequence
+from studio.views.html import page, run_bundle
 
 call = ScriptedModel.call
 
@@ -169,3 +170,85 @@ def test_wrong_arguments_are_refused_with_the_fix():
         Explorer("0123456789abcdef")
     with pytest.raises(UnknownThread, match="studio threads"):
         Explorer(solo([]), "0123456789abcdef")
+
+
+def send_email(to: str) -> str:
+    """Send an email."""
+    return "Sent."
+
+
+def waiting_on_an_email():
+    team = solo([call("send_email", to="Ada"), "Done"], tools=send_email, needs_approval=send_email)
+    return team, team.run("Write to Ada").thread_id
+
+
+def test_a_run_that_waits_on_a_tool_which_this_team_lacks_is_read_only():
+    explorer = Explorer(solo([]), waiting_on_an_email()[1])
+    assert "another team" in explorer.panel.notices.value
+    assert all(control.disabled for control in explorer.panel.approvals.children[0].children[1:])
+
+
+@pytest.mark.parametrize("decision", [{"approve": True}, {}])
+def test_the_engine_keeps_such_a_call_waiting_for_its_own_team(decision):
+    team, thread_id = waiting_on_an_email()
+    with pytest.raises(ConfigError, match="send_email, which this team lacks"):
+        solo(["Done"]).resume(thread_id, **decision)
+    assert team.resume(thread_id, approve=True).record.entries[0].messages[2].text == "Sent."
+
+
+def test_such_a_call_can_still_be_rejected():
+    assert solo(["Not sent"]).resume(waiting_on_an_email()[1], reject="No.").text == "Not sent"
+
+
+def test_the_sequence_marks_a_rejected_call():
+    team, thread_id = waiting_on_an_email()
+    run = team.resume(thread_id, reject="No.")
+    assert "✗ rejected: send_email" in sequence(run.record).plain
+    assert '<g style="--hue: 255" class="st-failed">' in page(run.record)
+
+
+def test_feedback_on_a_reopened_run_goes_to_the_agent_that_was_addressed():
+    team = Agency(*(Agent(name, "Answer.", model=ScriptedModel([name] * 2)) for name in ("CEO", "Developer")))
+    thread_id = team.run("Hello", recipient_agent="Developer").thread_id
+    explorer = Explorer(team)
+    explorer.panel.picker.value = thread_id
+    assert explorer.wait(60)
+    send(explorer, "Again")
+    assert [entry.agent for entry in explorer.record.entries] == ["Developer"]
+
+
+def test_feedback_goes_to_the_agent_who_was_handed_the_user():
+    billing = Agent("billing", "Bill.", model=ScriptedModel(["Which bill?", "Refunded"]))
+    desk = Agent("desk", "Greet.", model=ScriptedModel([call("transfer_to_billing")]), hands_off_to=billing)
+    explorer = Explorer(Agency(desk, Agent("other", "Wait.")))
+    send(explorer, "My bill")
+    send(explorer, "The last one")
+    assert explorer.record.answer == "Refunded"
+
+
+def test_the_agent_whose_model_failed_is_marked_in_the_tree():
+    muse = Agent("muse", "Dream.", model=ScriptedModel([ScriptedModel.fault(401)]))
+    explorer = Explorer(solo([call("call_muse_agent", task="Ships")], delegates_to=muse))
+    send(explorer, "Go")
+    first, second = explorer.panel.tree.value.split("</a>")[:2]
+    assert "st-failed" in second and "st-failed" not in first
+
+
+def test_refresh_reads_a_loaded_team_and_its_env_file_again(tmp_path, monkeypatch):
+    (tmp_path / "poet.yml").write_text("system_prompt: Rhyme.")
+    monkeypatch.setenv("STUDIO_ENV_FILE", str(env := tmp_path / "own.env"))
+    env.touch()
+    explorer = Explorer(Agency.load(tmp_path))
+    assert UNDERSTUDY in explorer.panel.status.value
+    (tmp_path / "poet.yml").rename(tmp_path / "bard.yml")
+    env.write_text("OPENAI_BASE_URL=http://model.invalid/v1")
+    press(explorer, explorer.panel.again)
+    assert "bard" in pane(explorer) and UNDERSTUDY not in explorer.panel.status.value
+
+
+def test_the_answer_comes_first_in_the_explorer_and_on_the_page():
+    explorer = Explorer(solo(["At dawn", "At night"]))
+    send(explorer, "A story")
+    send(explorer, "Darker")
+    for html in (pane(explorer), page(explorer.record)):
+        assert html.index("At night") < html.index("At dawn")

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+from weakref import WeakSet
 
 from studio import events
 from studio.agency import Agency, Redo
@@ -26,6 +27,8 @@ from studio.views.tree import rows
 
 NO_RUN = Record("", "", [])
 REDRAW = 0.12  # the least time between two redraws, in seconds
+# Running a cell again takes its panel away and leaves its run going, so each panel knows of the others.
+EXPLORERS: "WeakSet[Explorer]" = WeakSet()
 
 
 class Explorer:
@@ -47,6 +50,7 @@ class Explorer:
         self._worker: threading.Thread | None = None
         self._stopping = threading.Event()
         self.panel = Panel(self)
+        EXPLORERS.add(self)
         self._attempt(self._load_team)
         self._work(lambda: None)
 
@@ -75,8 +79,16 @@ class Explorer:
         self._start(play)
 
     def stop(self) -> None:
-        """Stop the run. What is stored is kept."""
-        self._stopping.set()
+        """Stop the run, or if there is none here, one that another explorer began. What is stored is kept."""
+        for explorer in self.stoppable or [self]:
+            explorer._stopping.set()
+
+    @property
+    def stoppable(self) -> list["Explorer"]:
+        """The explorers whose runs Stop would end."""
+        running = [each for each in list(EXPLORERS) if each.running]
+        same_run = [each for each in running if each.record.thread_id == self.record.thread_id]
+        return [self] if self.running else same_run or running
 
     def show(self, thread_id: str | None) -> None:
         """Open a stored run, or with None clear the panel for a new one."""
@@ -94,10 +106,17 @@ class Explorer:
         self.panel.select(first[agent].key)
 
     def wait(self, timeout: float | None = None) -> bool:
-        """Block until the panel is idle or the time is up, and say whether it is idle."""
+        """Block until the panel is idle or the time is up, and say whether it is idle.
+
+        Interrupting the wait stops the run.
+        """
         end = time.monotonic() + (math.inf if timeout is None else timeout)
-        while self._worker and self._worker.is_alive() and (left := end - time.monotonic()) > 0:
-            self._worker.join(min(left, GLANCE))
+        try:
+            while self._worker and self._worker.is_alive() and (left := end - time.monotonic()) > 0:
+                self._worker.join(min(left, GLANCE))
+        except KeyboardInterrupt:
+            self._stopping.set()
+            raise
         return not self.busy
 
     @property
@@ -110,7 +129,8 @@ class Explorer:
         if "-" in self.record.thread_id:
             return "Read-only: this is one part of a run. Open the whole run to continue it."
         agents = dict.fromkeys(row.node.agent for row in rows(self.record))
-        if lacking := [agent for agent in agents if agent not in self.agency.agents]:
+        lacking = [agent for agent in agents if agent not in self.agency.agents]
+        if lacking := lacking or [call.tool for call in self.record.waiting if self.agency.lacks(call)]:
             return f"Read-only: this run belongs to another team. This one has no {lacking[0]!r}."
         return ""
 
@@ -150,7 +170,8 @@ class Explorer:
         with self.panel.lock:
             self.progress, self.note = Progress(), ""
             self.busy = self.running = False
-            self.panel.draw()
+        for explorer in list(EXPLORERS):
+            explorer.panel.draw()
         if self.record.state in ("queued", "running") and not self.file and "-" not in self.record.thread_id:
             threading.Thread(target=asyncio.run, args=[self._watch(self._worker)], daemon=True).start()
 
@@ -203,7 +224,7 @@ class Explorer:
             async for event in self.agency.astream(message, thread_id or None, **how):
                 if isinstance(event, events.Started) and not self.progress.tasks:
                     thread_id, self.note = thread_id or event.thread_id, ""
-                    self.panel.sent(message)
+                    self.panel.message.clear(message)  # only now, so that a refusal loses nothing
                 elif isinstance(event, events.Waiting):
                     self.note = OTHER_WRITER
                 stale = stale or not isinstance(event, events.Tokens)

@@ -1,50 +1,27 @@
 """The explorer's widgets: how they are laid out, and what each shows for a state of the explorer."""
 
 import threading
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from studio.errors import UsageError
 from studio.events import Paused
 from studio.text import typed_answer
 from studio.views.comparison import Comparison
+from studio.views.explorer.controls import Field, Sheet, box, button, offer, responsive, widgets
 from studio.views.html import colours, part
 from studio.views.progress import Activity
 from studio.views.tree import Row, rows
-
-try:
-    import ipywidgets as widgets  # type: ignore[import-untyped]
-except ImportError:
-    raise UsageError('The explorer needs ipywidgets. In a clone, run: pip install ".[lab]".') from None
 
 if TYPE_CHECKING:
     from studio.views.explorer.controller import Explorer
 
 TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence", "Retake"]
+ELSEWHERE = "A run that another explorer in this notebook began is still going on. Stop ends it."
 NO_RETAKE = '<p class="st-empty">Edit a prompt, save it and press Retake. What has changed shows here.</p>'
-ENTER = {"event": "submit"}  # what a text box sends
-# It sends its whole text when it loses the focus. Sent key by key, the text could arrive after the click.
-Field = partial(widgets.Text, continuous_update=False)
 
 
-def box(style: str, *children: Any) -> Any:
-    return widgets.Box(children).add_class(style)
-
-
-def button(text: str, action: Callable[[], object], style: str = "st-plain") -> Any:
-    made = widgets.Button(description=text).add_class(style)
-    made.on_click(lambda _: action())
-    return made
-
-
-def typed(field: Any) -> Any:
+def typed(field: Field) -> Any:
     return typed_answer(field.value.strip() or None)
-
-
-def offer(control: Any, visible: object, enabled: object = True) -> None:
-    control.layout.display = None if visible else "none"
-    control.disabled = not enabled
 
 
 class Panel:
@@ -59,6 +36,7 @@ class Panel:
         self.cards: dict[str, Any] = {}
         self.hits: list[Any] = []
         self.drawn: tuple[Any, ...] = (None, None)
+        self.addressed: tuple[Any, ...] = ()
         self.filling = False
 
         self.picker = widgets.Dropdown(tooltip="Stored runs").add_class("st-picker")
@@ -67,14 +45,16 @@ class Panel:
         self.again = button("Refresh", explorer.refresh)
         self.retake = button("Retake", explorer.retake)
         self.retake.tooltip = "Play this run again with today's prompts. Only what has changed is paid for."
-        self.message = widgets.Text().add_class("st-message")
-        self.message.on_msg(lambda _, content, __: self.submit() if content == ENTER else None)
+        self.message = Field()
+        self.message.submit = self.submit
         self.recipient = widgets.Dropdown(tooltip="The agent to address")
-        self.go = button("Run", self.submit, "st-primary")
+        self.go = button("Run", self.submit)
         self.stop, self.resume = button("Stop", explorer.stop), button("Resume", explorer.resume)
         self.status, self.notices, self.tree, self.writing = (widgets.HTML() for _ in range(4))
         self.tabs = widgets.ToggleButtons(options=TABS)
         self.raw = widgets.Checkbox(description="Raw text", indent=False)
+        for control in (self.picker, self.recipient, self.tabs, self.raw):
+            responsive(control)
         for control in (self.tabs, self.raw):
             control.observe(lambda _: self.draw(), "value")
         # The tree is one piece of HTML, redrawn often. Clear buttons lie over its rows, so no click is lost.
@@ -88,19 +68,16 @@ class Panel:
             "st",
             widgets.HTML(part("styles", "explorer.css"), layout={"display": "none"}),
             box("st-bar", widgets.HTML("<b>Explorer</b>"), self.picker, self.again, self.retake, self.new),
+            self.approvals,
             box("st-ask", self.message, self.recipient, self.go, self.stop, self.resume),
-            box("st-state", self.status, self.notices, self.approvals),
+            box("st-state", self.status, self.notices),
             self.body,
         ).add_class("st-explorer")
 
     def submit(self) -> None:
-        several = len(self.recipient.options) > 1
-        self.explorer.ask(self.message.value, self.recipient.value if several else None)
-
-    def sent(self, message: str | None) -> None:
-        """Clear the box only once its text is stored, so that a refusal loses nothing."""
-        if self.message.value == message:
-            self.message.value = ""
+        """An agent who was handed the user gets the message without being named."""
+        agency, chosen = self.explorer.agency, self.recipient.value
+        self.explorer.ask(self.message.value, chosen if agency and chosen in agency.entries else None)
 
     def select(self, key: tuple[str, str]) -> None:
         with self.lock:
@@ -112,6 +89,7 @@ class Panel:
             tasks: dict[tuple[str, str], Activity] = {}
             for task in sorted(self.explorer.progress.tasks.values(), key=lambda t: t.state == "working"):
                 tasks[task.started.agent, task.started.thread_id] = task
+            self.draw_recipient()
             self.draw_picker()
             self.draw_controls()
             self.draw_status()
@@ -119,6 +97,16 @@ class Panel:
             self.draw_tree(tasks)
             self.draw_pane()
             self.draw_writing(tasks)
+
+    def draw_recipient(self) -> None:
+        """Unless the user chooses another, feedback goes to the agent who spoke to them last."""
+        explorer, record = self.explorer, self.explorer.record
+        team = explorer.agency.agents if explorer.agency else {}
+        speaker = record.speaker.agent if record.speaker else None
+        names = tuple(name for name, agent in team.items() if agent.entry or name == speaker)
+        if self.addressed != (record.thread_id, speaker, names):
+            self.addressed, self.recipient.options = (record.thread_id, speaker, names), names
+            self.recipient.value = speaker if speaker in names else next(iter(names), None)
 
     def draw_picker(self) -> None:
         explorer, record = self.explorer, self.explorer.record
@@ -133,21 +121,19 @@ class Panel:
     def draw_controls(self) -> None:
         explorer, record = self.explorer, self.explorer.record
         idle, read_only = not explorer.busy, explorer.read_only
-        entries = tuple(explorer.agency.entries) if explorer.agency else ()
-        if self.recipient.options != entries:
-            self.recipient.options = entries
-            self.recipient.index = 0 if entries else None
         self.go.description = "Send feedback" if record.thread_id else "Run"
         self.message.placeholder = "Say what to change" if record.thread_id else "Type an idea or a task"
-        if record.waiting and idle:
-            self.message.placeholder = "Decide below. A new message rejects every waiting call"
+        if waits := record.waiting and idle:
+            self.go.description = "Reject all and send"
+            self.message.placeholder = "Decide above. A new message rejects every waiting call"
+        (self.go.remove_class if waits else self.go.add_class)("st-primary")
         for control in (self.picker, self.again, self.new):
             offer(control, True, idle)
         offer(self.retake, record.thread_id and "-" not in record.thread_id, idle and explorer.agency)
         offer(self.message, True, not read_only)
-        offer(self.recipient, len(entries) > 1, not read_only)
+        offer(self.recipient, len(self.recipient.options) > 1, not read_only)
         offer(self.go, not explorer.running, idle and not read_only)
-        offer(self.stop, explorer.running)
+        offer(self.stop, explorer.stoppable)
         offer(self.resume, idle and record.state in ("stopped", "failed"), not read_only)
 
     def draw_status(self) -> None:
@@ -156,7 +142,8 @@ class Panel:
         state = "running" if explorer.running else record.state
         self.status.value = part("status", record, state, understudy)
         error = explorer.error or (not explorer.busy and record.error)
-        note = explorer.note or explorer.read_only
+        elsewhere = ELSEWHERE if explorer.stoppable and not explorer.running else ""
+        note = explorer.note or elsewhere or explorer.read_only
         self.notices.value = part("notice", error, "failed") + part("notice", note, "queued")
 
     def draw_approvals(self) -> None:
@@ -179,10 +166,8 @@ class Panel:
             controls = [changes.add_class("st-changes"), reason, reject, approve]
         else:
             answer = Field(placeholder="Your answer")
-            controls = [
-                answer,
-                button("Answer", lambda: resume(answer=typed_answer(answer.value)), "st-primary"),
-            ]
+            answer.submit = lambda: resume(answer=typed_answer(answer.value))
+            controls = [answer, button("Answer", answer.submit, "st-primary")]
         return box("st-notice", widgets.HTML(part("approval", call)), *controls).add_class("st-paused")
 
     def draw_tree(self, tasks: dict[tuple[str, str], Activity]) -> None:
@@ -219,7 +204,7 @@ class Panel:
         if row and subject == self.drawn[0] and record is self.drawn[1]:
             return
         if subject != self.drawn[0]:  # a new widget starts scrolled to its top
-            old, self.pane.children = self.pane.children, (widgets.HTML(),)
+            old, self.pane.children = self.pane.children, (Sheet(),)
             for widget in old:
                 widget.close()
         self.drawn = (subject, record)
@@ -227,6 +212,8 @@ class Panel:
             html = part("welcome", self.explorer.agency)
         elif reading:
             html = part("conversation", row, colours(record)[row.node.agent], self.raw.value)
+            if row.node is record.speaker and len(record.speaker.messages) > 2:  # else it is in sight
+                html = part("answer", record, self.raw.value) + html
         elif tab == "Revisions":
             html = part("revisions", record, row.thread_id)
         elif tab == "Retake":

@@ -1,0 +1,167 @@
+"""The explorer as a learner types and clicks in it, on a laptop's screen and with the kernel at work."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser import Lab, launch, write_notebook
+
+pytestmark = pytest.mark.browser
+SET_UP = '''
+import asyncio, time
+from pathlib import Path
+from studio import Agency, Agent, Explorer, ScriptedModel
+
+def post(text: str) -> str:
+    """Post a text."""
+    return "Posted."
+
+async def reply(request):
+    last = request["messages"][-1]
+    if last["content"] == "Post it":
+        return ScriptedModel.call("post", text="A long notice.\\n" * 80)
+    while last["content"] == "Wait" and not Path("go").exists():
+        await asyncio.sleep(0.05)
+    return "Heard: " + last["content"] + " Over."
+
+def stay_busy():
+    print("busy", flush=True)
+    while not Path("rest").exists():
+        time.sleep(0.05)
+    Path("rest").unlink()
+
+team = Agency(Agent("solo", "Be brief.", model=ScriptedModel(reply), tools=post, needs_approval=post))
+'''
+RUN_CELL = """([place, source]) => {
+    const notebook = jupyterapp.shell.currentWidget.content
+    notebook.activeCellIndex = place
+    notebook.activeCell.model.sharedModel.setSource(source)
+    jupyterapp.commands.execute("notebook:run-cell")
+}"""
+
+
+class Notebook:
+    """Its first cell holds the explorer, and its second is for keeping the kernel busy."""
+
+    def __init__(self, page, folder):
+        self.page, self.folder = page, folder
+        self.panel = page.locator(".st-explorer")
+        self.box, self.state = self.panel.locator(".st-ask textarea"), self.panel.locator(".st-pill")
+        self.answer = self.panel.locator(".st-answer .st-text").last
+
+    def run(self, place, source):
+        self.page.evaluate(RUN_CELL, [place, source])
+
+    def new_explorer(self):
+        self.page.evaluate("document.querySelector('.st-explorer')?.classList.remove('st-explorer')")
+        self.run(0, "explorer = Explorer(team)\nexplorer")
+        expect(self.box).to_be_visible()
+
+    def press(self, name):
+        self.panel.get_by_role("button", name=name, exact=True).click()
+
+    def send(self, text):
+        self.box.press_sequentially(text)
+        self.box.press("Enter")
+
+    def while_busy(self, act):
+        self.run(1, "stay_busy()")
+        expect(self.page.locator(".jp-Cell-outputArea").nth(1)).to_contain_text("busy")
+        act()
+        (self.folder / "rest").touch()
+
+
+@pytest.fixture(scope="module")
+def served(chromium, tmp_path_factory):
+    with launch(chromium) as browser, Lab(tmp_path_factory.mktemp("typing")) as lab:
+        yield browser, lab
+
+
+def open_notebook(browser, lab, name):
+    write_notebook(lab.folder / name, "", "")
+    notebook = Notebook(lab.open(browser, name, width=1366, height=768), lab.folder)
+    notebook.run(1, SET_UP)
+    return notebook
+
+
+@pytest.fixture(scope="module")
+def opened(served):
+    """As `studio lab` sets JupyterLab up, and as it comes, when a click must wait for the running cell."""
+    ours = open_notebook(*served, "ours.ipynb")
+    served[1].setting("apputils-extension/kernels-settings", commsOverSubshells="disabled")
+    return {"ours": ours, "plain": open_notebook(*served, "plain.ipynb")}
+
+
+@pytest.fixture
+def notebook(opened, request):
+    notebook = opened[getattr(request, "param", "ours")]
+    (notebook.folder / "go").unlink(missing_ok=True)
+    notebook.new_explorer()
+    return notebook
+
+
+in_any_jupyterlab = pytest.mark.parametrize("notebook", ["ours", "plain"], indirect=True)
+
+
+@in_any_jupyterlab
+def test_the_whole_text_is_sent_while_a_cell_runs(notebook):
+    def type_and_click():
+        notebook.box.press_sequentially("Make the ending")
+        notebook.panel.get_by_text("Explorer", exact=True).click()
+        notebook.box.press("End")
+        notebook.box.press_sequentially(" happier")
+        notebook.press("Run")
+
+    notebook.while_busy(type_and_click)
+    expect(notebook.answer).to_have_text("Heard: Make the ending happier Over.")
+    expect(notebook.box).to_have_value("")
+
+
+def test_a_message_keeps_its_lines(notebook):
+    notebook.box.fill("One\nTwo")
+    notebook.box.press("Shift+Enter")
+    notebook.send("Three")
+    expect(notebook.answer).to_contain_text("Over.")
+    assert notebook.answer.inner_text() == "Heard: One\nTwo\nThree Over."
+
+
+@in_any_jupyterlab
+def test_a_long_call_has_its_buttons_in_sight_and_the_whole_reason_is_sent(notebook):
+    notebook.send("Post it")
+    for name in ("Approve", "Reject", "Reject all and send"):
+        expect(notebook.panel.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
+
+    def reject():
+        notebook.panel.get_by_placeholder("If you reject it").press_sequentially("It is far too long")
+        notebook.press("Reject")
+
+    notebook.while_busy(reject)
+    expect(notebook.answer).to_contain_text("It is far too long Over.")
+
+
+def test_a_run_is_stopped_while_a_cell_waits_for_it(notebook):
+    notebook.send("Wait")
+    expect(notebook.state).to_have_text("running")
+    notebook.run(1, "print('waiting', flush=True)\nexplorer.wait()")
+    expect(notebook.page.locator(".jp-Cell-outputArea").nth(1)).to_contain_text("waiting")
+    notebook.press("Stop")
+    expect(notebook.state).to_have_text("stopped")
+
+
+def test_a_run_is_stopped_after_its_explorers_cell_was_run_again(notebook):
+    notebook.send("Wait")
+    expect(notebook.state).to_have_text("running")
+    notebook.new_explorer()
+    expect(notebook.panel).to_contain_text("is still going on")
+    notebook.press("Stop")
+    expect(notebook.panel).not_to_contain_text("is still going on")
+
+
+def test_a_fold_stays_open_as_the_run_goes_on(notebook):
+    notebook.send("Hello")
+    expect(notebook.state).to_have_text("done")
+    notebook.send("Wait")
+    expect(notebook.panel.locator(".st-task").last).to_contain_text("Wait")
+    notebook.panel.get_by_text("System prompt").click()
+    (notebook.folder / "go").touch()
+    expect(notebook.panel.locator(".st-pane")).to_contain_text("Heard: Wait")
+    expect(notebook.panel.locator(".st-prompt")).to_have_attribute("open", "")
