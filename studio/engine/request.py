@@ -132,7 +132,8 @@ class Request:
         if not ids:
             raise UsageError(f"No call is waiting in run {row.thread_id}. Resume it without a decision.")
         listing = ", ".join(f"{each['call_id']} ({each['agent']}: {each['tool']})" for each in row.waiting)
-        raise UsageError(f"Say which of the waiting calls you mean (--call): {listing}.")
+        stale = f"The call {first_words(str(self.call))} is not waiting. " if self.call else ""
+        raise UsageError(f"{stale}Say which of the waiting calls you mean (--call): {listing}.")
 
     async def row_for(self, team: Team, line: Line) -> runs.RunRow:
         """The row of the run that is meant, or a row for a new run, which is not stored yet."""
@@ -147,6 +148,11 @@ class Request:
             row = runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
             return replace(row, key=self.key, context=self.context)
         row = await runs.find(line, self.thread_id)
+        await self._check_team(team, row)
+        return row
+
+    async def _check_team(self, team: Team, row: runs.RunRow) -> None:
+        """Refuse a team that lacks an agent of the run, or the tool that a waiting call is for."""
         missing = [name for name in row.agents if name not in team.agents]
         if missing and (self.message is not None or row.state == "done"):  # no call to a helper will go on
             with_threads = {each.agent for each in (await rebuild(row.thread_id)).conversations}
@@ -163,7 +169,6 @@ class Request:
                     f"Run {row.thread_id} waits on {call.agent}'s tool {call.tool}, which this team lacks. "
                     f"Its team was {row.team}; continue it with that one (--config), or send a new message."
                 )
-        return row
 
 
 def as_data(value: Any, name: str, limit: int = MAX_BYTES) -> Any:

@@ -77,10 +77,10 @@ async def invoke_graph(task: Task, update: Any) -> Messages:
     config: RunnableConfig = {"configurable": {"thread_id": task.thread_id}, "recursion_limit": NO_STEP_LIMIT}
     config["run_name"] = task.role.agent.name
     with trace_only():  # With "sync", each step is in Postgres before the next one begins.
-        state = await task.turn.graph.ainvoke(update, config, context=task, durability="sync")
-    if "__interrupt__" in state:  # a tool has asked a question
+        output = await task.turn.graph.ainvoke(update, config, context=task, durability="sync", version="v2")
+    if output.interrupts:  # a tool has asked a question
         raise Halt
-    return state["messages"]
+    return output.value["messages"]
 
 
 def task_message(task: Task, history: Messages) -> BaseMessage:

@@ -3,9 +3,11 @@
 from functools import cache
 from typing import Any
 
+from httpx2 import Response
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatResult
+from langchain_core.prompt_values import ChatPromptValue, PromptValue
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic_core import to_json
@@ -21,6 +23,15 @@ class PostingChatOpenAI(ChatOpenAI):
 
     posts_to: str = ""  # an address, which the engine sets on its own copy
 
+    def _convert_input(self, model_input: Any) -> PromptValue:
+        """It is called three times for a request, and messages need not be validated again."""
+        if isinstance(model_input, list) and all(isinstance(each, BaseMessage) for each in model_input):
+            return ChatPromptValue.model_construct(messages=model_input)
+        return super()._convert_input(model_input)
+
+    def _dict_for_compat(self) -> dict[str, Any]:
+        return self.asdict()  # the same, without silencing a deprecation for each request
+
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
     ) -> ChatResult:
@@ -28,11 +39,12 @@ class PostingChatOpenAI(ChatOpenAI):
         if "messages" not in body or body.keys() & SDK_ARGUMENTS:  # the Responses API has no `messages`
             return await super()._agenerate(messages, stop, run_manager, **keys)
         body |= body.pop("extra_body", None) or {}
-        reply = await self.root_async_client.post(self.posts_to, content=to_json(body), cast_to=object)
+        response = await self.root_async_client.post(self.posts_to, content=to_json(body), cast_to=Response)
         try:
+            reply = response.json()
             calls = reply["choices"][0]["message"].get("tool_calls") or ()
-        except (LookupError, TypeError, AttributeError):
-            raise ValueError(f"not a chat completion: {reply}") from None
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise ValueError(f"not a chat completion: {response.text}") from None
         for call in calls:
             straighten(call, whole=True)  # `ChatOpenAI` would raise, and `repair` can send the call back
         return self._create_chat_result(reply)

@@ -74,15 +74,15 @@ class Dialect(OpenAIModel):
         return effort != "none" or RESPONSES in self.learned
 
     def _get_request_payload(self, input_: Any, *, stop: list[str] | None = None, **keys: Any) -> dict:
-        messages = self._convert_input(input_).to_messages()
-        payload, learned = super()._get_request_payload(messages, stop=stop, **keys), self.learned
+        prompt = self._convert_input(input_)
+        payload, learned = super()._get_request_payload(prompt, stop=stop, **keys), self.learned
         if "messages" not in payload:
             body = dict(payload.get("extra_body") or {})
             if "json_schema" in body.get("response_format", ()):  # the Responses API has another place for it
                 wanted = {"type": "json_schema", **body.pop("response_format")["json_schema"]}
                 payload |= {"text": {**payload.get("text", {}), "format": wanted}, "extra_body": body}
             return payload
-        for message, sent in zip(messages, payload["messages"], strict=False):
+        for message, sent in zip(prompt.to_messages(), payload["messages"], strict=False):
             if sent["role"] == "assistant":
                 give_back(message, sent, learned)
             elif sent["role"] == "tool" and isinstance(message.content, list):  # this API takes text alone

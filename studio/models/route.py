@@ -10,7 +10,7 @@ from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import add_ai_message_chunks
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableBinding
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import SecretStr
 
@@ -28,7 +28,7 @@ from studio.storage.history import Messages
 
 THINKS_UNTAGGED = "thinks with no opening tag"
 # What the SDK would tell a server about this machine. Each header is copied several times for each request.
-ABOUT_US = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+ABOUT_US = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async", "Retry-Count")
 UNSENT: Any = {f"X-Stainless-{name}": openai.omit for name in ABOUT_US}
 
 
@@ -72,6 +72,8 @@ class Route:
         if cached:
             request = [without_notes(message) for message in request]
         if emit is None:
+            if isinstance(bound, RunnableBinding) and not (bound.config or bound.config_factories):
+                return await bound.bound.ainvoke(request, **bound.kwargs)  # or it would merge empty configs
             return await bound.ainvoke(request)
         tokens = TokenFilter(emit, self.role.tools, wait=THINKS_UNTAGGED in self.learned)
         # LangChain neither reads nor fills a cache when it streams.

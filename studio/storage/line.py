@@ -1,7 +1,6 @@
 """One connection, which several runs share. No statement on it is waited for without limit."""
 
 import asyncio
-import json
 import os
 import socket
 from collections import defaultdict, deque
@@ -13,6 +12,7 @@ from weakref import WeakSet
 
 import psycopg
 from psycopg.rows import DictRow
+from pydantic_core import to_json
 
 from studio.config import settings
 
@@ -154,7 +154,7 @@ class Line:
             tables[table].append(row)
         try:
             statement = WRITE_WITH_LABELS if "studio_labels" in tables else WRITE
-            await self.connection.execute(statement, [json.dumps(tables), blobs])
+            await self.connection.execute(statement, [to_json(tables).decode(), blobs])
         except Exception as error:
             failure = error
         for write in batch:

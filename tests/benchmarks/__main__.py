@@ -21,6 +21,7 @@ from tests.postgres import empty_database
 
 CONTENDERS = ["studio", "create_agent", "deepagents", "bare"]
 ROUNDS = 3
+CPU_ROUNDS = 15  # one round can be a fifth off, and the two ratios are wanted to a twentieth
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
@@ -61,7 +62,7 @@ def main(postgres):
     print("| measure | studio | `create_agent` | deepagents | bare calls | studio ÷ `create_agent` |")
     print("|---|---|---|---|---|---|")
     for name, how in (("cpu", "one film at a time"), ("cpu_together", "30 films at once")):
-        found = measure(postgres, name, rounds=ROUNDS)
+        found = measure(postgres, name, rounds=CPU_ROUNDS)
         row(f"client CPU for one call, {how}", found, lambda x: f"{x['ms']:.2f} ms", "ms")
     found = measure(postgres, "fifty", 0.2, ROUNDS)
     row("50 films at once, 200 ms a call", found, lambda x: f"{x['seconds']:.2f} s", "seconds")
