@@ -5,7 +5,7 @@ The tables and the encoding are the library's, so a plain `PostgresSaver` opens 
 
 import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -40,6 +40,7 @@ class Saver(AsyncPostgresSaver):
         super().__init__(line.connection)
         self.line, self.row = line, row
         self._loaded: dict[str, StoredThread] = {}  # threads that were read, and not written to since
+        self._written: Counter[str] = Counter()  # for each thread, the writes that have ended
         self._prompts: dict[str, str] = {}  # those added so far, and their digests
         self._extra: list[TableRow] = []  # to store with the next step of any thread
         self._held: defaultdict[str, list[TableRow]] = defaultdict(list)  # to store with a thread's next step
@@ -102,9 +103,13 @@ class Saver(AsyncPostgresSaver):
         return add_new_messages([], [messages for _, channel, messages in writes if channel == "messages"])
 
     async def _load(self, thread_id: str) -> StoredThread:
-        if thread_id not in self._loaded:
-            self._loaded[thread_id] = await load_thread(self.line, thread_id)
-        return self._loaded[thread_id]
+        if thread_id in self._loaded:
+            return self._loaded[thread_id]
+        written = self._written[thread_id]
+        thread = await load_thread(self.line, thread_id)
+        if written == self._written[thread_id]:  # or a parallel branch has just outdated what was read
+            self._loaded[thread_id] = thread
+        return thread
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         latest, _ = await self._load(thread_id := config["configurable"]["thread_id"])
@@ -197,14 +202,12 @@ class Saver(AsyncPostgresSaver):
         if self._failure:  # a later step must not be stored over a gap
             raise self._failure
         rows, self._extra = [*self._extra, *rows], []
-        for table, row in rows:
+        for _, row in rows:
             if (messages := row.pop("messages", None)) is not None:
                 for message in messages:  # `watch` needs the order of storing, across threads
                     self._clock = max(time.time(), self._clock + 1e-6)
                     note_of(message).setdefault("stored", self._clock)
                 row.update(self._encode(messages))
-            if table not in ("studio_runs", "studio_prompts"):
-                self._loaded.pop(row["thread_id"], None)
         self.has_stored = self.has_stored or None
         try:
             await self.line.write(rows)
@@ -213,6 +216,10 @@ class Saver(AsyncPostgresSaver):
             if self.line.usable:  # so the server itself has refused
                 self.has_stored = bool(self.has_stored)
             raise
+        finally:
+            for thread_id in {row["thread_id"] for table, row in rows if table.startswith("checkpoint")}:
+                self._loaded.pop(thread_id, None)
+                self._written[thread_id] += 1
         self.has_stored = True
 
     def _encode(self, value: Any) -> dict[str, Any]:

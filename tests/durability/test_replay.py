@@ -107,3 +107,34 @@ def test_a_caller_that_reads_a_busy_thread_slowly_does_not_close_calls_that_have
 
     [thread] = [each for each in whole(run.thread_id).conversations if each.agent == "shared"]
     assert [each.text for each in thread.messages if each.kind == "result"] == ["Found."]
+
+
+def test_a_thread_that_was_read_while_its_answer_was_being_stored_is_free_afterwards():
+    write, answered, storing, turned_away = Line.write, *(asyncio.Event() for _ in range(3))
+
+    async def slow_write(line, rows):
+        if answered.is_set() and any("shared" in row["thread_id"] for _, row in rows):
+            storing.set()
+            await turned_away.wait()
+        await write(line, rows)
+
+    def answer(request):
+        answered.set()
+        return "Answer."
+
+    async def worker(request):
+        last = request["messages"][-1]
+        if last["role"] == "tool":
+            turned_away.set()
+            return last["content"]
+        if last["content"] == "second":
+            await storing.wait()
+        return message("shared", last["content"])
+
+    first, second, third = (call("call_worker_agent", task=task) for task in ("first", "second", "third"))
+    workers = agent("worker", worker, talks_to=[agent("shared", answer)])
+    boss = agent("boss", [[first, second], third, "Done."], delegates_to=[workers])
+    with mock.patch.object(Line, "write", slow_write):
+        Agency(boss).run("Go.")
+
+    assert ["is busy" in result for result in results(boss)] == [False, True, False]
