@@ -47,6 +47,7 @@ def exercise_2(missing):
         ("## Title\nThe Ending of Things", both, ["Ending"], "has the word Ending, but not as a heading"),
         ("## Title sequence\n## Ending\nDawn.", both, ["Title"], "has a heading that only starts with Title"),
         ("## Title\nSee ## Ending\nDawn.", both, ["Ending"], "has ## Ending, but not as a line of its own"),
+        ("## Title\n## Ending\nDawn.", both, [], "has both, though nothing is under Title"),
         ("## Cast\nMara", ["Cast", "Scenes"], ["Scenes"], "has no Scenes"),
     ]
     for report, headings, wanted, why in cases:

@@ -3,6 +3,7 @@
 import re
 from itertools import product
 from string import punctuation
+from unittest import mock
 
 from exercises import expect
 
@@ -16,18 +17,8 @@ def awkward_pairs(key_for):
 
     mark = between(key_for("QQ", "ZZ"))
     escaped = between(key_for(f"QQ{mark}ZZ", "1"))
-    for each in (
-        mark,
-        escaped,
-        *punctuation,
-        " ",
-        "\n",
-        "\0",
-        "::",
-        "||",
-        "--",
-        "__",
-    ):  # a hash hides its mark
+    usual = [*punctuation, " ", "\n", "\0", "::", "||", "--", "__"]  # a hash hides its mark
+    for each in (mark, escaped, *usual):
         yield from [(f"ann{each}1", "2"), ("ann", f"1{each}2")]
     yield from [("Ann", "1"), ("ann", "1"), ("ann ", "1"), ("ann", "01"), ("1", "ann")]
     parts = list(dict.fromkeys(["a", mark, escaped, escaped[:1]]))
@@ -39,6 +30,11 @@ def exercise_1(key_for):
     key, again = key_for("ann", "1"), key_for("ann", "1")
     expect(isinstance(key, str), f"it returned {key!r}. A key is a text.")
     expect(key == again, f"('ann', '1') got two keys, {key!r} and {again!r}, and so would start two runs.")
+    with mock.patch("builtins.hash", lambda value, here=hash: here((value, "another process"))):
+        elsewhere = key_for("ann", "1")
+    expect(
+        key == elsewhere, "hash() gives a text another number in each process, so a restart loses the run."
+    )
     owners = {}
     for pair in awkward_pairs(key_for):
         key = key_for(*pair)

@@ -33,6 +33,10 @@
     - says: only starts with Title
       code: |
         missing = lambda report, headings: [h for h in headings if f"## {h}" not in report]
+    - says: though nothing is under Title
+      code: |
+        def missing(report, headings):
+            return [h for h in headings if not section(report, h)]
 "01.3":
   right:
     - |

@@ -22,6 +22,10 @@
 
         def key_for(customer, ticket):
             return uuid.uuid4().hex
+    - says: another number in each process
+      code: |
+        def key_for(customer, ticket):
+            return str(hash((customer, ticket)))
 "17.2":
   right:
     - |
