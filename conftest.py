@@ -30,6 +30,7 @@ USERS_OWN = re.compile(
 OPT_IN = {
     "install": "installs the package or Postgres, over the network",
     "real_model": "downloads a small model and serves it with llama-server",
+    "unwilling_model": "runs a lesson again, on a model that never calls a tool",
     "soak": "runs three workers under random faults for up to five minutes",
     "own_key": "calls a paid model with the key in your environment or .env",
 }

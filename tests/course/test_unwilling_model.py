@@ -9,6 +9,7 @@ from tests.course.lessons import LESSONS
 from tests.loopback import Loopback, unwilling
 
 
+@pytest.mark.unwilling_model
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.name[:2])
 def test_a_lesson_runs_to_its_end(lesson, tmp_path, monkeypatch, fresh_database):
     copy_course(tmp_path)
