@@ -72,6 +72,7 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
                 turn.streaming,
                 tool_choice=form.tool_choice,
                 schema=form.schema,
+                traced=turn.traced,
             )
         except RunFailed as failure:
             if not (isinstance(failure, TooLong) and (largest := largest_result(request))):

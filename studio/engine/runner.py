@@ -19,7 +19,7 @@ from studio.engine.graph import GRAPH
 from studio.engine.planning import pair_thread
 from studio.engine.request import Request
 from studio.engine.threads import run_on_thread
-from studio.engine.tracing import trace_only
+from studio.engine.tracing import has_listeners, trace_only
 from studio.errors import RunFailed, StudioError, UsageError, notify
 from studio.models.requests import model_for
 from studio.storage import jobs, runs
@@ -82,6 +82,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                 elif row.retake and request.message is None:
                     turn.tape = await retakes.resumed_tape(saver)
                 with closing(saver), trace_only(request.config):
+                    turn.traced = has_listeners()
                     return await play_turn(team, turn, request)
     except StudioError as error:
         if error.exit_code == 1:

@@ -6,7 +6,12 @@ from contextvars import ContextVar
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langchain_core.runnables.config import merge_configs, var_child_runnable_config
+from langchain_core.runnables.config import (
+    ensure_config,
+    get_async_callback_manager_for_config,
+    merge_configs,
+    var_child_runnable_config,
+)
 
 TRACE_KEYS = ("callbacks", "tags", "metadata")
 GIVEN = ContextVar("traced", default=False)  # tags and metadata go down to the tools, even with no callbacks
@@ -30,3 +35,8 @@ def trace_only(added: RunnableConfig | None = None) -> Iterator[bool]:
     finally:
         var_child_runnable_config.reset(before)
         GIVEN.reset(given)
+
+
+def has_listeners() -> bool:
+    """Whether any callback would hear of a model call: given, inherited, or set up for the whole process."""
+    return bool(get_async_callback_manager_for_config(ensure_config()).handlers)

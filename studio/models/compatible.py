@@ -1,21 +1,30 @@
 """`ChatOpenAI` and the other providers' classes, with what they need to work on any server."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from httpx2 import Response
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.outputs import ChatResult
 from langchain_core.prompt_values import ChatPromptValue, PromptValue
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
+from openai import RequestOptions, omit
 from pydantic_core import to_json
 
 from studio.models.adapting import Adapting
 from studio.models.dialect import Dialect, straighten
 
 SDK_ARGUMENTS = {"response_format", "extra_headers", "extra_query", "timeout"}  # which only `create` takes
+# As the engine's client has them. For each that is left out, the SDK makes a deep copy of its default.
+OPTIONS: RequestOptions = {
+    "security": {"bearer_auth": True},
+    "headers": {"X-Stainless-Retry-Count": omit},
+    "params": {},
+    "max_retries": 0,
+    "timeout": None,
+}
 
 
 class PostingChatOpenAI(ChatOpenAI):
@@ -24,13 +33,10 @@ class PostingChatOpenAI(ChatOpenAI):
     posts_to: str = ""  # an address, which the engine sets on its own copy
 
     def _convert_input(self, model_input: Any) -> PromptValue:
-        """It is called three times for a request, and messages need not be validated again."""
+        """Messages need not be validated again for each request."""
         if isinstance(model_input, list) and all(isinstance(each, BaseMessage) for each in model_input):
             return ChatPromptValue.model_construct(messages=model_input)
         return super()._convert_input(model_input)
-
-    def _dict_for_compat(self) -> dict[str, Any]:
-        return self.asdict()  # the same, without silencing a deprecation for each request
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
@@ -39,7 +45,8 @@ class PostingChatOpenAI(ChatOpenAI):
         if "messages" not in body or body.keys() & SDK_ARGUMENTS:  # the Responses API has no `messages`
             return await super()._agenerate(messages, stop, run_manager, **keys)
         body |= body.pop("extra_body", None) or {}
-        response = await self.root_async_client.post(self.posts_to, content=to_json(body), cast_to=Response)
+        post = self.root_async_client.post
+        response = await post(self.posts_to, content=to_json(body), cast_to=Response, options=OPTIONS)
         try:
             reply = response.json()
             calls = reply["choices"][0]["message"].get("tool_calls") or ()
@@ -52,6 +59,22 @@ class PostingChatOpenAI(ChatOpenAI):
 
 class CompatibleChatOpenAI(Dialect, PostingChatOpenAI):
     """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
+
+
+def is_plain(model: BaseChatModel) -> bool:
+    """Whether this is our own class, with none of the settings that `ainvoke` itself acts on."""
+    if type(model) is not CompatibleChatOpenAI:
+        return False
+    settings = model.callbacks, model.verbose, model.rate_limiter, model.streaming, model.output_version
+    return not any(settings)
+
+
+async def ainvoke_untraced(model: BaseChatModel, messages: list[BaseMessage], **keys: Any) -> AIMessage:
+    """The reply that `ainvoke` gets from a plain model, without the work of describing it to tracers."""
+    result = await model._agenerate(messages, **keys)
+    reply, about = result.generations[0].message, result.generations[0].generation_info
+    reply.response_metadata = (result.llm_output or {}) | (about or {}) | reply.response_metadata
+    return cast(AIMessage, reply)
 
 
 def adapted(model: BaseChatModel) -> BaseChatModel:

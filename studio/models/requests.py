@@ -4,7 +4,8 @@ import asyncio
 import json
 import os
 import random
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -65,13 +66,16 @@ class Model:
         *,
         tool_choice: str | None = None,
         schema: dict[str, Any] | None = None,
+        traced: bool = True,
     ) -> AIMessage:
         """`tool_choice` is a tool's name, or "any". With a `schema`, JSON is asked for, with no tools."""
         request, earlier, routes = [self.system, *history], "", iter(self.routes)
         route = next(routes)
         while True:
+            bound = route.bound(tool_choice, schema)
+            send = partial(route.send, bound, request, emit if streaming else None, traced)
             try:
-                reply = await self._persist(route, route.bound(tool_choice, schema), request, emit, streaming)
+                reply = await self._persist(route, send, emit)
             except GaveUp as failed:
                 told = f"the model {route.where} {failed.cause}"
                 if not isinstance(failed.error, route.given.passes_on) or not (spare := next(routes, None)):
@@ -88,13 +92,13 @@ class Model:
                 return reply
 
     async def _persist(
-        self, route: Route, bound: Any, request: Messages, emit: Callable[..., Any], streaming: bool
+        self, route: Route, send: Callable[[], Awaitable[AIMessage]], emit: Callable[..., Any]
     ) -> AIMessage:
         attempt = 0
         while True:
             try:
                 async with asyncio.timeout(self.timeout):
-                    return await route.send(bound, request, emit if streaming else None)
+                    return await send()
             except StudioError:
                 raise  # the scripted model's own words
             except Exception as error:

@@ -10,7 +10,7 @@ from langchain_core.globals import get_llm_cache
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.messages.ai import add_ai_message_chunks
-from langchain_core.runnables import Runnable, RunnableBinding
+from langchain_core.runnables import Runnable
 from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import SecretStr
 
@@ -19,7 +19,7 @@ from studio.errors import ConfigError
 from studio.models import network
 from studio.models.adapting import model_name_of
 from studio.models.choice import Choice
-from studio.models.compatible import PostingChatOpenAI, adapted
+from studio.models.compatible import PostingChatOpenAI, adapted, ainvoke_untraced, is_plain
 from studio.models.failures import diagnose, diagnose_route
 from studio.models.thoughts import without_thinking
 from studio.models.tokens import TokenFilter
@@ -28,7 +28,7 @@ from studio.storage.history import Messages
 
 THINKS_UNTAGGED = "thinks with no opening tag"
 # What the SDK would tell a server about this machine. Each header is copied several times for each request.
-ABOUT_US = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async", "Retry-Count")
+ABOUT_US = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
 UNSENT: Any = {f"X-Stainless-{name}": openai.omit for name in ABOUT_US}
 
 
@@ -41,6 +41,7 @@ class Route:
         self.name = model_name_of(self.model)
         self.where = str(choice or self.name)
         self.learned: set[str] = getattr(self.model, "learned", set())
+        self.is_plain = is_plain(self.model) and not given.bindings
         agent = role.agent
         try:
             self.usual = given.rewrapped(self.model.bind_tools(role.schemas) if role.schemas else self.model)
@@ -66,14 +67,17 @@ class Route:
             return self.given.rewrapped(self.model.bind(extra_body=body))
         return self.usual
 
-    async def send(self, bound: Runnable, request: Messages, emit: Callable[..., Any] | None) -> AIMessage:
-        """The reply. With `emit`, its text is shown as it comes."""
+    async def send(
+        self, bound: Runnable, request: Messages, emit: Callable[..., Any] | None, traced: bool
+    ) -> AIMessage:
+        """The reply. With `emit`, its text is shown as it comes. If `traced`, callbacks are listening."""
         cached = self.model.cache is not False and (self.model.cache or get_llm_cache()) is not None
         if cached:
             request = [without_notes(message) for message in request]
         if emit is None:
-            if isinstance(bound, RunnableBinding) and not (bound.config or bound.config_factories):
-                return await bound.bound.ainvoke(request, **bound.kwargs)  # or it would merge empty configs
+            all_text = all(isinstance(each.content, str) for each in request)  # `ainvoke` converts blocks
+            if self.is_plain and all_text and not (traced or cached):
+                return await ainvoke_untraced(self.model, list(request), **getattr(bound, "kwargs", {}))
             return await bound.ainvoke(request)
         tokens = TokenFilter(emit, self.role.tools, wait=THINKS_UNTAGGED in self.learned)
         # LangChain neither reads nor fills a cache when it streams.

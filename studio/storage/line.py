@@ -19,6 +19,7 @@ from studio.config import settings
 T = TypeVar("T")
 TableRow = tuple[str, dict[str, Any]]  # a table's name, and a row for it
 PULSE = 0.5  # seconds between two looks at a connection that holds a lock
+GIVE_WAY = 8  # rounds of the event loop, at most, that a write waits for others. More saves no more CPU.
 BATCH_BYTES = 16_000_000  # past this, the next write gets a statement of its own
 
 # One statement, so one transaction and one round trip, however many rows it carries. A row's `blob` travels
@@ -133,7 +134,7 @@ class Line:
         await write.stored
 
     async def _drain(self) -> None:
-        while self.queue:
+        while await self._has_writes():
             self.sending, size = [], 0
             while self.queue and size < BATCH_BYTES:
                 self.sending.append(self.queue.popleft())
@@ -143,6 +144,13 @@ class Line:
             timer.cancel()
         self.sending = []
         self.writer = None
+
+    async def _has_writes(self) -> bool:
+        """Let other runs that are about to write go first, so that one statement carries their rows too."""
+        if self.queue:
+            for _ in range(min(self.users - 1, GIVE_WAY)):
+                await asyncio.sleep(0)  # which takes no time unless they have work to do
+        return bool(self.queue)
 
     async def _send(self, batch: list[Write]) -> None:
         tables, blobs, failure = defaultdict(list), bytearray(), None

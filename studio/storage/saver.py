@@ -129,8 +129,7 @@ class Saver(AsyncPostgresSaver):
         if thread_id in self._parallel or channels & {ERROR, INTERRUPT}:
             await self.store_writes(config, writes, task_id, task_path)  # its siblings may take minutes
         else:  # its checkpoint follows at once, and will say what runs next
-            rows = self._write_rows(config, writes, task_id, task_path)
-            self._held[thread_id] += [(table, row) for table, row in rows if row["channel"] in LOGS]
+            self._held[thread_id] += self._write_rows(config, writes, task_id, task_path, only=LOGS)
 
     async def store_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
@@ -165,12 +164,20 @@ class Saver(AsyncPostgresSaver):
         return {"configurable": {**place_of(config), "checkpoint_id": checkpoint["id"]}}
 
     def _write_rows(
-        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str,
+        only: Sequence[str] = (),
     ) -> list[TableRow]:
+        """A row for each write, or for those to the channels in `only`."""
         key = {**place_of(config), "task_id": task_id, "task_path": task_path}
         key["checkpoint_id"] = config["configurable"]["checkpoint_id"]
         rows, is_ours = [], not key["checkpoint_ns"] and key["thread_id"] in self._threads
         for index, (channel, value) in enumerate(writes):
+            if only and channel not in only:
+                continue
             row = {
                 **key,
                 "idx": WRITES_IDX_MAP.get(channel, index),

@@ -5,6 +5,7 @@ import gc
 import random
 import resource
 import threading
+from contextlib import AsyncExitStack
 
 import psycopg
 import pytest
@@ -111,7 +112,8 @@ def test_running_out_of_files_is_not_blamed_on_the_model(solo, server, start):
     server.play(lambda request: calls if request["messages"][0]["content"] == "boss" else "ok")
     process = start("run", "one", through=with_few_files)
     until(lambda: "ulimit -n" in process.err, "the cause")
-    assert "check the address" not in process.err and held[0].arrived.is_set()
+    held[0].wait()  # so the server can be reached
+    assert "check the address" not in process.err
 
 
 def test_a_finished_run_waits_for_no_write_but_its_own():
@@ -134,6 +136,23 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
                     other.cancel()
 
     assert block_on(main())
+
+
+def test_runs_that_write_at_nearly_the_same_time_share_a_transaction(monkeypatch):
+    monkeypatch.setenv("STUDIO_CONNECTIONS", "1")
+
+    async def write_after(line, rounds):
+        for _ in range(rounds):
+            await asyncio.sleep(0)
+        await line.write([("studio_prompts", {"thread_id": "a", "digest": str(rounds), "prompt": "ok"})])
+
+    async def main():
+        async with AsyncExitStack() as stack:
+            lines = [await stack.enter_async_context(connected()) for _ in range(5)]
+            await asyncio.gather(*(write_after(line, rounds) for rounds, line in enumerate(lines)))
+
+    block_on(main())
+    assert sql("SELECT count(*), count(DISTINCT xmin::text) FROM studio_prompts") == [(5, 1)]
 
 
 def test_a_write_that_is_refused_fails_no_other_runs_write():
