@@ -179,6 +179,27 @@ def test_a_job_delivered_twice_adds_its_message_once(server, poet, sql):
     assert load_run(thread_id).text == "did two"
 
 
+@pytest.mark.parametrize("upto", ["an answer", "a pause", "a decision"])
+def test_a_job_delivered_again_does_not_reopen_a_run_that_has_come_to_rest(sql, upto):
+    def publish() -> str:
+        return "published"
+
+    guarded = [] if upto == "an answer" else ["publish"]
+    agency = Agency(agent("editor", [call("publish"), "Done."], tools=[publish], needs_approval=guarded))
+    if upto == "a decision":
+        thread_id = submit(agency, None, agency.run("go").thread_id, approve=True)
+    else:
+        thread_id = submit(agency, "go")
+    sql("CREATE TABLE copy AS SELECT queue_name, task_name, lock, args FROM procrastinate_jobs")
+    with working(agency):
+        until(lambda: not jobs(sql))
+        before = sql("SELECT studio_runs::text FROM studio_runs")
+        sql("INSERT INTO procrastinate_jobs (queue_name, task_name, lock, args) TABLE copy")
+        until(lambda: not jobs(sql))
+    assert sql("SELECT studio_runs::text FROM studio_runs") == before
+    assert state(thread_id) == ("paused" if upto == "a pause" else "done")
+
+
 def test_any_text_survives_the_queue(poet):
     text = "a\0b \\u0000 %s '\"; é😀 \x1b[31m \ud800"
     thread_id = submit(poet, text)

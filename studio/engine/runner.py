@@ -131,6 +131,8 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
     thread_id = row.entries.get(entry) or pair_thread(row.thread_id, None, entry)
     text, blocks = request.text, request.message if isinstance(request.message, list) else None
 
+    if request.queued and request.message_id in (row.turn, row.decided) and row.state in ("done", "paused"):
+        return None
     if request.queued and request.decides:
         is_wanted = request.call in [each["call_id"] for each in row.waiting]
         if row.decided == request.message_id:  # it was taken in before, and the run has only to go on
