@@ -121,19 +121,19 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
         async with connected() as line:
 
             async def busy():
-                while True:
-                    await line.write([])
+                """A write at each round of the event loop, so that the connection never rests."""
+                async with asyncio.TaskGroup() as writes:
+                    while True:
+                        writes.create_task(line.write([]))
+                        await asyncio.sleep(0)
 
-            others = [asyncio.create_task(busy())]
-            await asyncio.sleep(0)
-            others.append(asyncio.create_task(busy()))  # between them, the connection never rests
+            others = asyncio.create_task(busy())
             try:
                 async with asyncio.timeout(20), sole_writer(line, runs.new_id(), pytest.fail):
                     await line.write([])
                 return line.writer is not None
             finally:
-                for other in others:
-                    other.cancel()
+                others.cancel()
 
     assert block_on(main())
 
