@@ -6,13 +6,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.rate_limiters import InMemoryRateLimiter
 from langchain_core.tracers.context import collect_runs
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
-from openinference.instrumentation.langchain import LangChainInstrumentor
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from studio import Agency, Agent, chat_model
 from tests.scripts import raw_call
+from tests.spans import recording_spans
 
 SOLO = Agent("solo", "Answer.")
 
@@ -64,14 +61,10 @@ def test_callbacks_that_a_with_block_sets_up_hear_of_the_call():
 
 
 def test_a_tracer_for_the_whole_process_hears_of_a_call_by_a_team_that_has_already_run():
-    agency, exporter, provider = Agency(SOLO), InMemorySpanExporter(), TracerProvider()
+    agency = Agency(SOLO)
     agency.run("Go")
-    provider.add_span_processor(SimpleSpanProcessor(exporter))
-    LangChainInstrumentor().instrument(tracer_provider=provider)
-    try:
+    with recording_spans() as exporter:
         agency.run("Go")
-    finally:
-        LangChainInstrumentor().uninstrument()
     kinds = [span.attributes["openinference.span.kind"] for span in exporter.get_finished_spans()]
     assert kinds.count("LLM") == 1
 

@@ -2,13 +2,10 @@ import pytest
 from langchain.agents import create_agent
 from langchain_core.runnables import RunnableLambda
 from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
-from openinference.instrumentation.langchain import LangChainInstrumentor
-from opentelemetry.sdk.trace import TracerProvider
-from opentelemetry.sdk.trace.export import SimpleSpanProcessor
-from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from studio import Agency, Agent, ScriptedModel
 from tests.scripts import agent, call, echo
+from tests.spans import recording_spans
 
 NAMES = {"app", "boss", "worker", "leaf", "researcher", "tide", "ScriptedModel"}
 TREE = {
@@ -34,13 +31,8 @@ def agency():
 
 
 def test_a_run_is_one_opentelemetry_trace_that_is_nested_as_its_tree_is(agency):
-    exporter, provider = InMemorySpanExporter(), TracerProvider()
-    provider.add_span_processor(SimpleSpanProcessor(exporter))
-    LangChainInstrumentor().instrument(tracer_provider=provider)
-    try:
+    with recording_spans() as exporter:
         agency.run("Go")
-    finally:
-        LangChainInstrumentor().uninstrument()
     spans = {span.context.span_id: span for span in exporter.get_finished_spans()}
 
     def path(span):
