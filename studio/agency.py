@@ -69,7 +69,7 @@ class Agency(Team):
         return Agency(agents=agents, shared_instructions=shared, store=self.store, source=self.source)
 
     def run(self, message: Content, thread_id: str | None = None, **options: Unpack[RunOptions]) -> Run:
-        """Send a message, on a new thread or the one given, and wait until the run is done or paused."""
+        """Send a message, on a new thread or the one given, and wait for an answer or a pause."""
         return block_on(self._run_turn(Request(message or "", thread_id, **options)))
 
     async def arun(
@@ -131,6 +131,7 @@ class Agency(Team):
         outcome = await run_turn(self, request, emit)
         row = outcome.row
         run = Run(row.thread_id, row.state, outcome.text, outcome.final_output, outcome.waiting, outcome.at)
+        run.unmet = outcome.unmet
         emit(Finished(row.entry, row.thread_id, row.turn, run))
         return run
 

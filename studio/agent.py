@@ -143,8 +143,9 @@ class Agent(BaseModel):
         graph = given.compile() if hasattr(given, "compile") else given
         if "messages" not in getattr(graph, "channels", ()):
             raise ValueError("not a graph over messages")
-        if graph.interrupt_before_nodes or graph.interrupt_after_nodes:
-            raise ValueError("it has breakpoints")
+        for part in (graph, *(inner for _, inner in graph.get_subgraphs(recurse=True))):
+            if getattr(part, "interrupt_before_nodes", None) or getattr(part, "interrupt_after_nodes", None):
+                raise ValueError("it has breakpoints")
         return graph
 
     @field_validator("name", "system_prompt", "description", mode="before")
@@ -213,7 +214,7 @@ HINTS = {
     "sections": "list each heading once, with no colon in it, as in [Summary, Next steps]",
     "check_input": "give a function of the task's text, in YAML as checks.py:NAME",
     "check_output": "give a function of the answer, in YAML as checks.py:NAME",
-    "graph": "give a LangGraph graph whose state has `messages`, and which pauses only by interrupt()",
+    "graph": "give a LangGraph graph whose state has `messages`, and whose parts pause only by interrupt()",
     "mcp_servers": "give each server's name, and under it a `command` and its `args`, or a `url`",
     "output_type": "give a Pydantic model",
     "send_message": "give a subclass of studio.SendMessage",

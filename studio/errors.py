@@ -78,6 +78,15 @@ def list_problems(error: Any) -> str:
     return " ".join(found)
 
 
+def cause_of(error: BaseException) -> str:
+    """An exception from a user's code, with no key in it, and none of the values that Pydantic quotes."""
+    if type(error).__module__.startswith("pydantic_core") and hasattr(error, "errors"):
+        return redacted(f"ValidationError: {list_problems(error)}")
+    return redacted(
+        "".join(traceback.format_exception_only(error)).strip()
+    )  # `str(error)` could itself raise
+
+
 def explain(error: Exception) -> str:
     """An error in one line, and below it any notes that were added to it."""
     line = str(error)

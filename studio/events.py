@@ -82,12 +82,24 @@ class ToolResult(Event):
 
 
 @dataclass(frozen=True)
+class Unmet:
+    """Something that an agent's answer lacks: a call that it had to make, or a section. It is no event."""
+
+    agent: str
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.agent}: {self.reason}"
+
+
+@dataclass(frozen=True)
 class Report(Event):
     """The agent answered its task. If `failed`, the text says why there is no report."""
 
     type = "report"
     text: str
     failed: bool
+    unmet: tuple[Unmet, ...] = ()  # if the report is incomplete
 
 
 @dataclass(frozen=True)
@@ -123,7 +135,7 @@ def actions_in(question: Any) -> list[dict[str, Any]]:
 
 @dataclass(frozen=True)
 class Finished(Event):
-    """The last event: the run is done or paused. A failed run raises instead."""
+    """The last event: the run is done, incomplete or paused. A failed run raises instead."""
 
     type = "finished"
     run: Any  # a `studio.Run`, which cannot be imported here because it holds events itself

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from studio.config import settings
 from studio.errors import UsageError, did_you_mean
-from studio.events import Event, Finished, Paused
+from studio.events import Event, Finished, Paused, Unmet
 from studio.storage import labels, runs, saved
 from studio.storage.connections import connected
 from studio.storage.event_loop import aiterate, block_on, iterate
@@ -32,15 +32,18 @@ if TYPE_CHECKING:
 
 @dataclass
 class Run:
-    """A run as it stood when the call returned: done, or paused with calls in `waiting`."""
+    """A run as it stood when the call returned: done, incomplete, or paused with calls in `waiting`."""
 
     thread_id: str
     state: str
     text: str = field(default="", repr=False)
-    final_output: Any = None  # the text, or an instance of the entry's `output_type`; None unless done
+    final_output: Any = (
+        None  # the text, or an instance of the entry's `output_type`; None if there is no answer
+    )
     waiting: list[Paused] = field(default_factory=list)
     as_of: float = field(default_factory=time.time, repr=False, compare=False)
     file: Path | None = field(default=None, repr=False)  # if it was read from one
+    unmet: list[Unmet] = field(default_factory=list)  # what the answer lacks, if the run is incomplete
 
     @cached_property
     def record(self) -> Record:
@@ -89,8 +92,8 @@ async def id_for(key: object) -> str:
 
 
 def run_of(record: Record) -> Run:
-    answer = record.answer if record.state == "done" else None
-    run = Run(record.thread_id, record.state, answer or "", answer, record.waiting)
+    answer = record.answer if record.state in runs.ANSWERED else None
+    run = Run(record.thread_id, record.state, answer or "", answer, record.waiting, unmet=record.unmet)
     run.record = record
     return run
 

@@ -105,12 +105,13 @@ def name_key(name: str) -> str:
 
 
 def match(name: str, names: Collection[str]) -> str | None:
-    """The one of `names` that is meant, however it is spelt, and even with `_agent` added."""
+    """The one of `names` that is meant, however it is spelt. None if it could be either of two."""
     if name in names:
         return name
-    by_key = {name_key(known): known for known in names}
-    keys = (name_key(name), name_key(plain_name(name)), plain_name(name_key(name)))
-    return next((by_key[key] for key in keys if key in by_key), None)
+    for key in (name_key(name), name_key(plain_name(name)), plain_name(name_key(name))):
+        if found := {known for known in names if name_key(known) == key}:
+            return found.pop() if len(found) == 1 else None
+    return None
 
 
 def redacted(text: str, *secrets: str | None) -> str:

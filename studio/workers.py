@@ -109,7 +109,7 @@ async def enqueue(agency: Agency, request: Request) -> str:
         row, decision = await request.row_for(agency, line), None
         if request.decides:
             request.call = request.call_in(row)
-            take_decision(agency, row, request)  # only to refuse one that does not fit
+            await take_decision(agency, row, request)  # only to refuse one that does not fit
             decision = {
                 name: getattr(request, name) for name in ("approve", "reject", "answer", "call", "arguments")
             }

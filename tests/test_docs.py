@@ -19,6 +19,7 @@ from studio.cli.lab import copy_course
 ROOT = Path(__file__).parent.parent
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *(page for page in sorted(ROOT.glob("docs/*.md")) if "transcript" not in page.name),
 ]
 # These never return, or would run this test again. tests/test_lab.py runs the first, and .ci/run the second.

@@ -60,8 +60,7 @@ def test_two_agents_that_hand_back_and_forth_stop_at_the_budget(monkeypatch):
 def test_a_transfer_is_refused_where_it_cannot_be_made():
     billing, other = agent("billing", "Paid."), agent("other", "No.")
     worker = agent("worker", [TO_BILLING, "Done."], hands_off_to=billing)
-    both = [TO_BILLING, call("transfer_to_other")]
-    replies = [TO_BILLING, call("call_worker_agent", task="a"), both]
+    replies = [TO_BILLING, call("call_worker_agent", task="a"), TO_BILLING]
     desk = agent("desk", replies, delegates_to=worker, must_call=worker, hands_off_to=[billing, other])
     run = Agency(desk).run("Go")
     assert run.text == "Paid." and "Call worker first" in results(desk)[0]

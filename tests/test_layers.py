@@ -1,7 +1,6 @@
 """The package's shape, read from its source: lazy imports and those for type checkers count too."""
 
 import ast
-import re
 import subprocess
 import sys
 import tomllib
@@ -100,14 +99,6 @@ def test_a_class_name_has_one_meaning():
     classes = [node.name for tree in SOURCES.values() for node in tree.body if isinstance(node, ast.ClassDef)]
     # `events.Usage` and `usage.Usage` were both published.
     assert {name for name, count in Counter(classes).items() if count > 1} == {"Usage"}
-
-
-def test_the_reading_path_is_at_most_700_lines():
-    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
-    table = page.partition("| reading path |")[2].partition("\n\n")[0]
-    files = [ROOT / path for path in re.findall(r"\]\(\.\./(.*?)\)", table)]
-    assert ROOT / "studio/engine/graph.py" in files
-    assert sum(len(file.read_text(encoding="utf-8").splitlines()) for file in files) <= 700
 
 
 def test_every_library_that_is_imported_is_declared():

@@ -45,9 +45,10 @@ def test_a_missing_report_goes_back_to_the_model():
     assert reader.model.requests == []
 
 
-def test_a_failed_report_does_not_replace_the_last_good_one():
-    boss, _ = team(["good", "", "", ""], call(WRITE, task="a"), call(WRITE, task="b"), "{{report:writer}}")
-    assert Agency(boss).run("go").final_output == "good"
+def test_after_a_failed_call_the_name_no_longer_stands_for_the_last_good_report():
+    replies = call(WRITE, task="a"), call(WRITE, task="b"), "{{report:writer}}", "sorry"
+    boss, _ = team(["good", "", "", ""], *replies)
+    assert Agency(boss).run("go").final_output == "sorry" and "writer failed" in said(boss, "user")[1]
 
 
 def test_references_cannot_multiply_past_the_size_limit():

@@ -130,6 +130,8 @@ def visualize(
 
     record = studio.load_run(thread_id).record
     print_line(tree.tree(record))
+    if record.unmet:
+        print_aside(captions.what_is_unmet(record.unmet))
     if record.understudy:
         print_aside(captions.UNDERSTUDY)
     for path in files.write(record, out, html):
@@ -140,9 +142,10 @@ def visualize(
 def threads() -> None:
     """List the runs, newest first: id, state, time, first words."""
     rows = studio.list_runs()
+    width = max([len("running"), *(len(row.state) for row in rows)])
     for row in rows:
         time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
-        print_line(f"{row.thread_id}  {row.state:<7}  {time}  {first_words(row.title)}")
+        print_line(f"{row.thread_id}  {row.state:<{width}}  {time}  {first_words(row.title)}")
     for queue, count in Counter(row.queue for row in rows if row.state == "queued").items():
         print_aside(f"{count} queued for a worker on the queue {queue}.")
     for row in rows:

@@ -11,6 +11,7 @@ from studio.storage.event_loop import await_on
 from studio.storage.rebuild import rebuild
 from studio.storage.reports import with_thread
 from studio.views import files
+from studio.views.captions import what_is_unmet
 from studio.views.tree import tree
 
 
@@ -20,6 +21,8 @@ async def run_main_agent(message: str, thread_id: str | None = None) -> str:
     if has_understudy(agency):
         print(UNDERSTUDY_NOTICE, file=sys.stderr)
     run = await agency.arun(message, thread_id)
+    if run.unmet:
+        print(what_is_unmet(run.unmet), file=sys.stderr)
     waiting = [
         f"Waiting for {each.wish}: {each.agent} calls {each.tool} ({each.call_id})" for each in run.waiting
     ]

@@ -17,7 +17,7 @@ import studio
 from studio import events
 from studio.text import print_aside, print_line, silence
 
-PAUSED, INTERRUPTED = 3, 130
+PAUSED, INCOMPLETE, INTERRUPTED = 3, 4, 130
 LOOK_ALIKES = str.maketrans(dict(zip("├└│─—–‘’“”", "+`|---''\"\"", strict=True)) | {"…": "...", "→": "->"})
 
 
@@ -84,7 +84,17 @@ def follow(
         print_aside(
             f"Model calls: {sum(call.reused for call in calls)} reused, {event.run.usage.calls} made."
         )
-    print_line(f"Content: {event.run.text}")
+    return print_answer(event.run)
+
+
+def print_answer(run: "studio.Run") -> int:
+    """Print the answer and then what it lacks, and return the exit code."""
+    from studio.views.captions import what_is_unmet
+
+    print_line(f"Content: {run.text}")
+    if run.state == "incomplete":
+        print_aside(what_is_unmet(run.unmet))
+        return INCOMPLETE
     return 0
 
 
@@ -102,13 +112,12 @@ def watch(thread_id: str) -> int:
     if run.state == "paused":
         ask_for_approval(run, None)
         return PAUSED
-    if run.state != "done":
+    if run.final_output is None:
         print_aside(
             f"{run.record.error or 'The run was stopped.'}\nTo go on: {resume_command(run.thread_id, None)}"
         )
         return 1
-    print_line(f"Content: {run.text}")
-    return 0
+    return print_answer(run)
 
 
 def ask_for_approval(run: "studio.Run", config: str | None) -> None:

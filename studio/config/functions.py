@@ -10,8 +10,9 @@ from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolArg, InjectedToolCallId, StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
-from pydantic import BaseModel, Field, TypeAdapter, create_model
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
 
+from studio.errors import RunFailed
 from studio.text import slug
 
 RESERVED = {"args", "kwargs", "callbacks", "run_manager", "config"}  # LangChain would drop or overwrite these
@@ -124,6 +125,23 @@ def marks_in(hint: Any) -> list[Any]:
 
 def with_typed_context(wanted: Any, runtime: ToolRuntime[Any, Any]) -> ToolRuntime[Any, Any]:
     """For `ToolRuntime[Customer]`, the run's JSON context becomes a `Customer`."""
-    if hasattr(wanted, "__dataclass_fields__") or hasattr(wanted, "model_fields"):
-        runtime.context = TypeAdapter(wanted).validate_python(runtime.context or {})
+    runtime.context = typed_context(wanted, runtime.context)
     return runtime
+
+
+def typed_context(wanted: Any, context: Any) -> Any:
+    """The context as this dataclass or Pydantic model. Raises `RunFailed`, which shows none of its values."""
+    fields = getattr(wanted, "__dataclass_fields__", None) or getattr(wanted, "model_fields", None)
+    if fields is None:
+        return context
+    try:
+        return TypeAdapter(wanted).validate_python(context or {})
+    except Exception as error:
+        # A validator's message may quote a value, and so may a place below the model's own fields.
+        problems = error.errors() if isinstance(error, ValidationError) else []
+        places = {problem["loc"][0]: problem["type"] for problem in problems if problem["loc"]}
+        wrong = ", ".join(f"{name}: {kind}" for name, kind in places.items() if name in fields)
+        raise RunFailed(
+            f"The run's context does not fit {wanted.__name__} ({wrong or type(error).__name__}). "
+            "Send a new message with a context that does."
+        ) from None

@@ -1,25 +1,35 @@
 """Whether a model's final answer may be passed on, and what to tell the model if not."""
 
-import asyncio
-import inspect
-from collections.abc import Callable
 from typing import Any
 
 from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
 from studio.agent import Agent
-from studio.engine.context import Halt, Task
-from studio.engine.contracts import sections
+from studio.engine.context import Task
+from studio.engine.contracts import sources
+from studio.engine.contracts.must_call import Duty
+from studio.engine.contracts.references import check_references
+from studio.engine.contracts.sections import Assembled, Sections, listed
+from studio.engine.guards import run_check
 from studio.errors import Mistake, RunFailed, list_problems
-from studio.models.repair import json_in
-from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note
-from studio.storage.reports import expand_references
-from studio.text import first_words, redacted, storable
+from studio.models.text_json import json_in
+from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note, unmet_in
+from studio.storage.reports import expand_references, in_json
+from studio.text import redacted, storable
 
 REPAIRS = 2  # how often one answer goes back to its model
-CUT_OFF = "The answer was cut off at the model's output limit."
-EMPTY, REFUSED = "The answer was empty.", "The model refused:"
+REFUSED = "The model refused:"
+# Why there is no answer to judge, for each way in which a reply can end other than "stop" or "refusal".
+FAULTS = {
+    "length": "The answer was cut off at the model's output limit.",
+    "empty": "The answer was empty.",
+    "silent": (
+        "Its graph ended with no answer, and was not run again. "
+        "It must add an AI message to `messages`, or set `structured_response`."
+    ),
+    "tool error": "Its graph ended on the error of a tool, and was not run again.",
+}
 
 
 def parse_answer(agent: Agent, text: str) -> Any:
@@ -28,83 +38,77 @@ def parse_answer(agent: Agent, text: str) -> Any:
 
 
 async def judge(
-    task: Task, history: Messages, text: str, ending: str, *, excused: bool
+    task: Task, history: Messages, text: str, ending: str, duty: Duty, recorded: Assembled | None = None
 ) -> tuple[str, dict[str, Any]]:
     """Whether this is an answer or a draft to be repaired, and what to store with it.
 
-    An agent is `excused` from the sections that nobody has written when a call that it owed has failed.
+    `recorded` is the report that was made of this very answer, in the run that an offline retake replays.
     """
     if ending == "refusal":
         return "answer", {"fault": f"{REFUSED} {text}"}
-    fault = {"length": CUT_OFF, "empty": EMPTY}.get(ending)
-    try:
-        if not fault:
-            return "answer", await accept(task, history, text, excused)
-    except ValidationError as error:
-        fault = f"The answer does not fit the schema. {list_problems(error)}"
-    except RunFailed as failure:  # the reply is paid for, so it is stored before the run stops
-        task.turn.failure = task.turn.failure or failure
-        return "draft", {"fault": "The answer could not be checked."}
-    except Exception as error:  # a broken contract, a bad reference, or a user's own validator
-        fault = storable(redacted(f"The answer cannot be used. {error}"))
     since = history[find_last(history, "task", "answer") :]
     repairs = sum(kind_of(message) == "draft" and has_failed(message) for message in since)
-    return "draft" if repairs < REPAIRS else "answer", {"fault": fault}
+    # A graph may act on the world each time that it runs, so it is never asked for a repair.
+    is_last_try = repairs >= REPAIRS or task.role.agent.graph is not None
+    fault = FAULTS.get(ending)
+    try:
+        if not fault:
+            stored = await accept(task, history, text, recorded, may_lack=duty.lifted or is_last_try)
+            return "answer", stored | {"unmet": unmet(task, history, duty, stored.get("missing"))}
+    except ValidationError as error:
+        fault = f"The answer does not fit the schema. {list_problems(error)}"
+    except RunFailed as failure:
+        halt = task.turn.stop(failure)
+        if task.role.agent.graph:  # its answer is in its own state, where a resumed run finds it
+            raise halt from None
+        return "draft", {"fault": "The answer could not be checked."}  # it is paid for, so it is stored
+    except Exception as error:  # a broken contract, a bad reference, or a user's own validator
+        fault = storable(redacted(f"The answer cannot be used. {error}"))
+    return "answer" if is_last_try else "draft", {"fault": fault}
 
 
-async def accept(task: Task, history: Messages, text: str, excused: bool) -> dict[str, Any]:
+async def accept(
+    task: Task, history: Messages, written: str, recorded: Assembled | None, *, may_lack: bool
+) -> dict[str, Any]:
     """What to store with an answer that keeps its agent's contract. Raises for one that does not."""
-    agent, stored = task.role.agent, {}
-    if agent.references:
-        text = expand_references(text, history, in_json=bool(agent.output_type))
+    agent, text, stored = task.role.agent, written, {}
+    if agent.references and not recorded:
+        check_references(written, task.role, history)
     if agent.sections:
-        held = sections.on_thread(history, agent.sections, task.turn.roles)
-        whole, filled, missing = sections.assemble(text, agent.sections, held)
-        if missing and not excused:
-            raise Mistake(f"It lacks these sections: {', '.join(f'## {name}' for name in missing)}.")
-        text, stored = whole, {"delivered": whole != text and whole, "filled": filled, "missing": missing}
+        report = recorded or Sections(task.role, task.turn.roles, history).assemble(written)
+        if report.missing and not may_lack:
+            raise Mistake(lacking(report.missing))
+        text = report.text or "(no answer)"
+        stored = {
+            "delivered": text != written and text,
+            "filled": report.filled,
+            "missing": report.missing,
+            "remark": report.is_remark,
+        }
+    elif agent.references:
+        text = expand_references(written, history, in_json if agent.output_type else str)
     answer = parse_answer(agent, text)
     if agent.check_output:
         await run_check(agent.check_output, answer, f"{agent.name}'s check_output")
     return stored
 
 
-async def run_check(function: Callable[[Any], Any], answer: Any, name: str) -> None:
-    """A `ValueError` is the model's to mend. Any other exception is a fault in the function itself."""
-    try:
-        verdict = await asyncio.to_thread(function, answer)
-        if (await verdict if inspect.isawaitable(verdict) else verdict) is False:
-            raise ValueError("It did not pass its check.")
-    except ValidationError as error:  # from a Pydantic model of the check's own, not from `output_type`
-        raise Mistake(list_problems(error)) from None
-    except ValueError:
-        raise
-    except (Exception, SystemExit) as error:
-        cause = first_words(redacted(f"{type(error).__name__}: {error}"), 200)
-        raise RunFailed(
-            f"{name} raised {cause}. Only a ValueError refuses a text, so mend the function."
-        ) from None
+def lacking(sections: list[str]) -> str:
+    return f"It lacks these sections: {listed(sections)}."
 
 
-async def refusal_of(agent: Agent, text: str) -> str | None:
-    """Why the agent's `check_input` refuses a task or a user's message, if it does."""
-    try:
-        if agent.check_input:
-            await run_check(agent.check_input, text, f"{agent.name}'s check_input")
-    except (ValueError, Mistake) as error:
-        return storable(redacted(str(error))) or "It did not pass its check."
-    return None
-
-
-async def check_task(task: Task, recipient: str, text: str) -> None:
-    try:
-        if refusal := await refusal_of(task.turn.roles[recipient].agent, text):
-            raise Mistake(f"{recipient} refused this task: {refusal}")
-    except RunFailed as failure:
-        task.turn.failure = task.turn.failure or failure
-        raise Halt from None
+def unmet(task: Task, history: Messages, duty: Duty, missing: list[str] | None) -> list[dict[str, str]]:
+    """What an answer lacks: first what its workers' reports still lack, then its own calls and sections."""
+    agent, in_hand, found = task.role.agent, history[find_last(history, "task") :], []
+    for worker in dict.fromkeys((*agent.delegates_to, *agent.talks_to)):
+        for attempt in sources.shortfalls(sources.attempts(in_hand, worker)):
+            found += unmet_in(attempt.result) if attempt.result else []
+    reasons = [*duty.unmet, lacking(missing)] if missing else duty.unmet
+    return found + [{"agent": agent.name, "reason": reason} for reason in reasons]
 
 
 def correction(fault: str, position: int) -> HumanMessage:
-    text = f"{fault} Give your whole answer again{', and keep it shorter' if fault == CUT_OFF else ''}."
+    text = (
+        f"{fault} Give your whole answer again{', and keep it shorter' if fault == FAULTS['length'] else ''}."
+    )
     return HumanMessage(text, id=str(position), response_metadata=new_note("correction"))

@@ -3,10 +3,10 @@
 from langchain_core.messages import ToolMessage
 
 from studio import events
-from studio.engine.answers import check_task
 from studio.engine.approval import require_approval
 from studio.engine.context import Task
 from studio.engine.delegation import delegate
+from studio.engine.guards import check_task
 from studio.engine.handoffs import transfer_result
 from studio.engine.results import error_result
 from studio.engine.reuse import stored_result
@@ -27,7 +27,7 @@ def split_into_lanes(calls: list[PlannedCall]) -> list[list[str]]:
 
 async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMessage:
     """A call's result. A `Mistake` does not stop the run: the model reads it as the result, and can retry."""
-    task.emit(events.ToolCall, call.id, call.tool, call.arguments)
+    task.emit(events.ToolCall, call.id, call.tool, {} if call.refused else call.arguments)
     edited = {}  # the arguments that a person has changed
     try:
         if call.error:
@@ -37,10 +37,11 @@ async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMess
         reused = await stored_result(task, call, history)  # only a retake has one
         if not reused and (edited := require_approval(task, call, arguments)):
             tool, arguments = validate_arguments(task.role, call.tool, arguments | edited)
+        if tool.hands_to:
+            await check_task(task, tool.hands_to, task.text)
         if reused:
             result = reused
         elif tool.hands_to:
-            await check_task(task, tool.hands_to, task.text)
             result = transfer_result(call, tool.hands_to)
         elif tool.function:
             result = await run_tool(task, tool.function, call, arguments, history)

@@ -54,7 +54,13 @@ class Turn:
     failure: RunFailed | None = None  # once this is set, no new model call begins
     waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision
     busy: dict[str, str] = field(default_factory=dict)  # for each thread in use, the id of its task
+    refusals: dict[tuple[str, str], str | None] = field(default_factory=dict)  # by agent and text checked
     ignoring_tool_choice: set[str] = field(default_factory=set)  # see below
+
+    def stop(self, failure: RunFailed) -> Halt:
+        """Have the turn end with this failure, unless another came first. Returns the `Halt` to raise."""
+        self.failure = self.failure or failure
+        return Halt()
 
     def copy_of_context(self) -> Any:
         """The user's `context=`, for a tool. What one tool does to it must not reach another."""

@@ -9,11 +9,12 @@ from pydantic_core import to_jsonable_python
 from studio import events
 from studio.config.team import Team
 from studio.engine.context import Task
+from studio.engine.guards import refusal_of
 from studio.engine.request import Request
 from studio.engine.validation import validate_arguments
 from studio.errors import Mistake, UsageError
 from studio.storage.runs import Decision, RunRow
-from studio.text import storable
+from studio.text import as_text, storable
 
 
 def ask_questions(task: Task, interrupts: Sequence[Interrupt], tool: str, arguments: dict[str, Any]) -> None:
@@ -31,10 +32,14 @@ def ask_questions(task: Task, interrupts: Sequence[Interrupt], tool: str, argume
         task.turn.waiting.append(task.emit(events.Paused, each.id, *about, question))
 
 
-def take_decision(team: Team, row: RunRow, request: Request) -> None:
+async def take_decision(team: Team, row: RunRow, request: Request) -> None:
     """Put a person's decision in the run's row, or refuse one that does not fit what was asked."""
     call_id = request.call_in(row)
     waiting = next(events.Paused(**each) for each in row.waiting if each["call_id"] == call_id)
+    for words in (request.reject, request.answer, request.arguments):  # the agent's model will read these
+        is_text = words and isinstance(words, str | list | dict)
+        if is_text and (refusal := await refusal_of(team.agents[waiting.agent], as_text(words))):
+            raise UsageError(refusal)
     if request.answer is not None:
         if waiting.question is None:
             raise UsageError("This call asks no question. Approve it (--approve) or reject it (--reject).")

@@ -5,15 +5,18 @@ from typing import Any
 from langchain_core.messages import BaseMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 
-from studio.engine.answers import check_task
+from studio.config.prompts import OWN_TASK
 from studio.engine.context import Task
 from studio.engine.contracts import receives
+from studio.engine.contracts.sections import quoted_spans
+from studio.engine.guards import check_task
 from studio.engine.results import report_result
 from studio.engine.reuse import place_of
 from studio.engine.thinking import next_messages
 from studio.engine.threads import emit_report, run_on_thread, task_message
 from studio.engine.tracing import trace_only
-from studio.storage.history import Messages, PlannedCall, kind_of
+from studio.storage.history import Messages, PlannedCall, kind_of, note_of
+from studio.storage.reports import report_in
 
 
 async def delegate(
@@ -21,6 +24,7 @@ async def delegate(
 ) -> ToolMessage:
     """Give the called agent its task, and wait for its report. `task` and `history` are the caller's."""
     caller, role = task.role.agent.name, task.turn.roles[str(call.agent)]
+    own_task = receives.Attachment(OWN_TASK, f"the task that {caller} was given", task.text, task.id)
     child = Task(
         task.turn,
         role,
@@ -30,11 +34,18 @@ async def delegate(
         label=f"{caller}->{call.agent}" if call.is_message else role.agent.name,
         parent=task,
         stateless=call.thread_id is None,
-        received=receives.gather(role.agent.receives, caller, task.text, task.received, history),
+        received=receives.gather(role.agent.receives, own_task, task.received, history),
         place=place_of(task, call, history),
     )
     await check_task(task, role.agent.name, child.text)
-    return report_result(call, await (run_stateless(child) if child.stateless else run_on_thread(child)))
+    await check_task(task, role.agent.name, child.text + "".join(map(str, child.received)))
+    result = report_result(call, await (run_stateless(child) if child.stateless else run_on_thread(child)))
+    given = [child.text, *(each.text for each in child.received)]
+    if not role.agent.sections and (
+        spans := quoted_spans(report_in(result), given, task.role.agent.sections)
+    ):
+        note_of(result)["quoted"] = spans
+    return result
 
 
 async def run_stateless(task: Task) -> Messages:

@@ -6,7 +6,7 @@ from studio import events
 from studio.config import settings
 from studio.config.team import Team
 from studio.engine.request import Request
-from studio.engine.runner import NotYet, run_turn
+from studio.engine.runner import NotYet, Refused, run_turn
 from studio.errors import DatabaseError, UnknownThread, explain
 from studio.storage import jobs, runs
 from studio.storage.connections import connected
@@ -59,6 +59,8 @@ class Delivery:
             self.say((await run_turn(team, request, watch)).row.state)
         except UnknownThread:
             self.say("was deleted")
+        except Refused as refusal:
+            self.say(f"failed: {refusal}")
         except NotYet:
             self.say("stays queued: it waits for a decision.")
             return DAY
@@ -97,7 +99,7 @@ class Delivery:
             row = await runs.find(line, self.thread_id)
             is_decision = jobs.read_payload(self.payload)[0] is None
             is_stored = row.turn == self.message_id or is_decision
-            if not (is_stored and row.state in ("done", "paused")):
+            if not (is_stored and row.state in runs.SETTLED):
                 row.state = "paused" if row.waiting else "failed"
                 row.error = f"{error} Mend the cause, then: studio resume {self.thread_id}"
                 await line.write([row.as_table_row()])

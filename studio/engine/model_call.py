@@ -28,11 +28,11 @@ class Form:
     held_back: bool = True  # text that may yet be refused is not streamed
 
 
-def form_for(task: Task, history: Messages, duty: must_call.Duty) -> Form:
+def form_for(task: Task, history: Messages, duty: must_call.Duty, spawned: Mapping[str, str]) -> Form:
     turn, agent = task.turn, task.role.agent
     ignores_tool_choice = turn.models[agent.name].server in turn.ignoring_tool_choice
     if duty.due and (ignores_tool_choice or duty.misses >= must_call.TRIES - 1):
-        return Form(*by_schema.ask_for_arguments(duty))
+        return Form(*by_schema.ask_for_arguments(duty, spawned))
     if duty.due:
         return Form(tool_choice=duty.tool_choice())
     if duty.lifted:
@@ -40,9 +40,8 @@ def form_for(task: Task, history: Messages, duty: must_call.Duty) -> Form:
     if duty.optional and ignores_tool_choice:
         return Form(*by_schema.ask_whom(task.role, duty.optional))
     if agent.sections:
-        held = sections.on_thread(history, agent.sections, turn.roles)
         correction = str(history[-1].text) if kind_of(history[-1]) == "correction" else ""
-        return Form(sections.reminder(agent.sections, held, correction))
+        return Form(sections.Sections(task.role, turn.roles, history).reminder(correction))
     return Form(held_back=agent.check_output is not None)
 
 
@@ -76,8 +75,7 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
             )
         except RunFailed as failure:
             if not (isinstance(failure, TooLong) and (largest := largest_result(request))):
-                turn.failure = turn.failure or failure
-                raise Halt from None
+                raise turn.stop(failure) from None
             notify(f"A result of {largest.name} is too long for {agent.name}, who gets an error instead.")
             left_out.add(largest.id)
             newly_left_out.append(largest.id)

@@ -6,7 +6,8 @@ and results, and its answer, so the rest of the package treats it as any other a
 
 import asyncio
 import time
-from typing import Any
+from itertools import takewhile
+from typing import Any, cast
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -14,7 +15,9 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMe
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
+from pydantic_core import to_jsonable_python
 
+from studio.config.functions import typed_context
 from studio.engine.context import Halt, Task
 from studio.engine.decisions import ask_questions
 from studio.engine.model_call import count_call, note_call
@@ -22,52 +25,101 @@ from studio.engine.planning import new_call_id
 from studio.engine.results import text_result
 from studio.engine.returned import in_full
 from studio.engine.tracing import trace_only
-from studio.errors import RunFailed, log
+from studio.errors import RunFailed, cause_of, log
+from studio.models.failures import diagnose, is_from_provider
+from studio.models.repair import repair
 from studio.models.route import without_notes
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
 from studio.storage.history import Messages, PlannedCall, calls_of, kind_of, new_note, note_of
-from studio.text import first_words, redacted, storable
+from studio.text import as_text, first_words, storable
+
+RESPONSE = "structured_response"  # where `create_agent` leaves the answer of its `response_format`
 
 
-async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage], str]:
-    """Give the graph the last message, unless it has it already. Returns its steps, and its answer's text."""
+async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage], str, str]:
+    """Give the graph the last message, unless it has it. Returns its steps, its answer and how that ends."""
     turn, agent, message_id = task.turn, task.role.agent, f"{task.id}/{len(history)}"
-    saver = GraphSaver(turn.saver, studio_message=message_id)
+    who = f"{agent.name} (thread {task.thread_id})"
+    saver = GraphSaver(turn.saver)
     graph = agent.graph.copy({"checkpointer": saver, "store": turn.store or agent.graph.store})
     config: RunnableConfig = {"configurable": {"thread_id": f"{task.thread_id}-graph"}}
     try:
+        context = turn.copy_of_context()
+        context = context if context is None else typed_context(graph.context_schema, context)
+    except RunFailed as failure:
+        raise turn.stop(RunFailed(f"{who} was not run. {failure}")) from None
+    try:
         with trace_only(), noting_threads(turn.left_running):
             state = await graph.aget_state(config)
-            update: Any = Command(resume=turn.answers)
-            if (state.metadata or {}).get("studio_message") != message_id:
+            stamp, update = state.metadata or {}, cast(Any, Command(resume=turn.answers))
+            if stamp.get("studio_message") != message_id:
                 message = HumanMessage(history[-1].content, id=message_id)
                 update = {"messages": [*results_owed(state), *missed(history), message]}
-            config["callbacks"] = [Meter(task)]
-            work = graph.ainvoke(
-                update, config, context=turn.copy_of_context(), durability="sync", version="v2"
-            )
+                stamp = {"studio_before": await marks(saver, config, state)}
+            # Each checkpoint says which task it is for, and what the state held before that task.
+            before = stamp.get("studio_before", {})
+            saver.stamp = {"studio_message": message_id, "studio_before": before}
+            metered: RunnableConfig = {**config, "callbacks": [Meter(task)]}
+            work = graph.ainvoke(update, metered, context=context, durability="sync", version="v2")
             output = await on_callers_loop(work)
+            state = await graph.aget_state(config)
+            after = await marks(saver, config, state)
         if output.interrupts:
             ask_questions(task, output.interrupts, agent.name, {})
             raise Halt
-        said = messages_in(output.value)
-        start = next((at + 1 for at, each in enumerate(said) if each.id == message_id), len(said) - 1)
-        return steps_in(task, history, said[start:])
+        if state.next:
+            advice = "Have it pause by interrupt(), or resume the run to go past the breakpoint."
+            raise turn.stop(RunFailed(f"{who} stopped: its graph reached a breakpoint. {advice}"))
+        said = messages_in(state.values)
+        ours = [at for at, each in enumerate(said) if each.id == message_id]
+        if ours:
+            said = said[ours[0] + 1 :]
+        else:  # the graph has summarised or replaced its messages, and only the last can be its answer
+            said = [each for each in said[-1:] if not each.id or each.id != before.get("message")]
+        response = state.values.get(RESPONSE) if after["response"] != before.get("response") else None
+        return steps_in(task, history, said), *answer_in(said, response)
     except Halt:
         raise
     except (Exception, SystemExit) as error:
         log(f"{agent.name}'s graph failed.", error)
-        cause = first_words(redacted(f"{type(error).__name__}: {error}"), 300)
-        turn.failure = turn.failure or RunFailed(
-            f"{agent.name} (thread {task.thread_id}) stopped: its graph raised {cause}. "
-            "Mend the cause, then resume the run."
-        )
-        raise Halt from None
+        raise turn.stop(RunFailed(f"{who} stopped: its graph raised {explained(error)}")) from None
 
 
-def messages_in(state: Any) -> list[BaseMessage]:
-    return convert_to_messages(state.get("messages", ()) if isinstance(state, dict) else state.messages)
+async def marks(saver: GraphSaver, config: RunnableConfig, state: StateSnapshot) -> dict[str, Any]:
+    """What tells one task's answer from the last one's, which stays in the graph's state."""
+    stored, said = await saver.aget_tuple(config), messages_in(state.values)
+    version = stored.checkpoint["channel_versions"].get(RESPONSE) if stored else None
+    return {"message": said[-1].id if said else None, "response": version}
+
+
+def answer_in(said: Messages, response: Any) -> tuple[str, str]:
+    """A graph's answer, from its structured response or its new messages, and how that answer ends."""
+    if response is not None:
+        return storable(as_text(to_jsonable_python(response, fallback=str))), "stop"
+    last = said[-1] if said else None
+    if isinstance(last, ToolMessage):  # from a tool with `return_direct`
+        results = list(takewhile(lambda each: isinstance(each, ToolMessage), reversed(said)))[::-1]
+        text = storable("\n\n".join(str(each.text) for each in results))
+        return text, "tool error" if any(
+            getattr(each, "status", "") == "error" for each in results
+        ) else "stop"
+    if not isinstance(last, AIMessage) or last.tool_calls or last.invalid_tool_calls:
+        return "", "silent"
+    reply, ending, _ = repair(last, [], may_call=False)
+    return str(reply.text), ending
+
+
+def explained(error: BaseException) -> str:
+    """The cause and what to do. A provider's failure gets the words that it gets for any other agent."""
+    if isinstance(error, Exception) and is_from_provider(error):
+        return f"{type(error).__name__}, as its model {diagnose(error, 'its key')[1]}"
+    return f"{first_words(cause_of(error), 300)}. Mend the cause, then resume the run."
+
+
+def messages_in(values: dict[str, Any]) -> list[BaseMessage]:
+    said = values.get("messages") or []
+    return convert_to_messages(said if isinstance(said, list) else [said])
 
 
 def results_owed(state: StateSnapshot) -> list[BaseMessage]:
@@ -90,8 +142,8 @@ def missed(history: Messages) -> list[BaseMessage]:
     return [without_notes(each) for each in history[start : max(reused, default=-1) + 1]]
 
 
-def steps_in(task: Task, history: Messages, messages: Messages) -> tuple[list[BaseMessage], str]:
-    """A graph's new calls and results, in the form that we store, and its answer's text."""
+def steps_in(task: Task, history: Messages, messages: Messages) -> list[BaseMessage]:
+    """A graph's new calls and results, in the form that we store."""
     steps: list[BaseMessage] = []
     open_calls: dict[str, PlannedCall] = {}
     for each in messages:
@@ -106,7 +158,7 @@ def steps_in(task: Task, history: Messages, messages: Messages) -> tuple[list[Ba
             open_calls |= {call.tool_call_id: call for call in calls_of(copy)}
         elif isinstance(each, ToolMessage) and (call := open_calls.pop(each.tool_call_id, None)):
             steps.append(text_result(call, in_full(each.content), each.status))
-    return steps, storable(str(messages[-1].text)) if messages else ""
+    return steps
 
 
 class Meter(BaseCallbackHandler):

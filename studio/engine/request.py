@@ -8,7 +8,7 @@ from langchain_core.runnables import RunnableConfig
 
 from studio.agent import name_of
 from studio.config.team import Team
-from studio.engine.answers import refusal_of
+from studio.engine.guards import refusal_of
 from studio.engine.retakes import Retake
 from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
@@ -154,7 +154,9 @@ class Request:
     async def _check_team(self, team: Team, row: runs.RunRow) -> None:
         """Refuse a team that lacks an agent of the run, or the tool that a waiting call is for."""
         missing = [name for name in row.agents if name not in team.agents]
-        if missing and (self.message is not None or row.state == "done"):  # no call to a helper will go on
+        if missing and (
+            self.message is not None or row.state in runs.ANSWERED
+        ):  # no call to a helper will go on
             with_threads = {each.agent for each in (await rebuild(row.thread_id)).conversations}
             missing = [name for name in missing if name in with_threads]
         if missing:

@@ -45,7 +45,8 @@ def report_result(call: PlannedCall, history: Messages | None) -> ToolMessage:
         fields["model_calls"] = [made for said in history for made in note_of(said).get("model_calls", ())]
         fields["attached"] = attached_to(history[0])
     if history and not has_failed(history[-1]):
-        text, fields["missing"] = delivered(history), note_of(history[-1]).get("missing")
+        text = delivered(history)
+        fields |= {key: note_of(history[-1]).get(key) for key in ("unmet", "remark")}
         return text_result(call, with_thread(str(call.thread_id), text) if gives_id else text, **fields)
     fault = history and note_of(history[-1])["fault"]
     why = f"gave no report: {fault}" if fault else "was interrupted by a new message."

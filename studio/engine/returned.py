@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
 
@@ -18,18 +19,17 @@ from studio.text import MAX_BYTES, as_text, storable
 
 # The `str` of a table leaves out its middle. These methods of pandas, Polars, NumPy and Arrow do not.
 EXPORTS = ("to_csv", "write_csv", "tolist", "to_pylist")
+# The fields of a block with an image or a file, in LangChain's form and in OpenAI's and Anthropic's.
+MEDIA_KEYS = {"type", "base64", "url", "file_id", "mime_type", "filename", "extras", "source_type", "data"}
+MEDIA_KEYS |= {"image_url", "input_audio", "file", "source", "cache_control"}
 
 
 def in_full(value: Any) -> Any:
     """A value as text or content blocks. What LangChain gives a meaning of its own is left as it is."""
     if isinstance(value, ToolMessage | Command):
         return value
-    if isinstance(value, list) and any(isinstance(item, dict) and "type" in item for item in value):
-        keys = {
-            key for item in value if isinstance(item, dict) and item.get("type") == "text" for key in item
-        }
-        if keys <= {"type", "text", "id"} and (content := as_content(value)) is not None:
-            return content
+    if isinstance(value, list) and (content := content_in(value)) is not None:
+        return content
     if isinstance(value, BaseModel):
         return value.model_dump_json()
     return as_text(
@@ -37,9 +37,28 @@ def in_full(value: Any) -> Any:
     )
 
 
+def content_in(items: list[Any]) -> Content | None:
+    """The list as content, if it can only be content blocks. Rows of data may have a `type` too."""
+    blocks = [item for item in items if not isinstance(item, str)]
+    return as_content(items) if blocks and all(map(is_block, blocks)) else None
+
+
+def is_block(item: Any) -> bool:
+    """Whether this is a text, an image or a file's own bytes, with no field that a block would lose."""
+    if not isinstance(item, dict) or "type" not in item:
+        return False
+    keys = item.keys() - ({"id"} if str(item.get("id")).startswith("lc_") else set())  # LangChain's own ids
+    if item["type"] == "text":
+        return keys == {"type", "text"}
+    is_link = item["type"] != "image" and keys & {"url", "file_id"}  # a model can read that as it is
+    return keys <= MEDIA_KEYS and not is_link
+
+
 def export(value: Any) -> Any:
     if isinstance(value, Iterator):
         return list(islice(value, MAX_BYTES))  # an endless one is then over the limit
+    if isinstance(value, BaseModel | set | frozenset) or is_dataclass(value):
+        return to_jsonable_python(value, bytes_mode="base64", fallback=export)
     method = next((getattr(value, name) for name in EXPORTS if hasattr(value, name)), None)
     return method() if method else str(value)
 

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
-from studio.engine.answers import CUT_OFF, EMPTY, REFUSED
+from studio.engine.answers import FAULTS, REFUSED
 from studio.engine.context import Halt, Task
+from studio.engine.contracts.sections import Assembled
 from studio.engine.results import text_result
 from studio.engine.tape import Asked, Place, Tape, nearest
 from studio.engine.trimming import count_trimmed
@@ -23,13 +24,25 @@ from studio.text import first_words
 class Reused(NamedTuple):
     replies: list[BaseMessage]
     about: dict[str, Any]  # for the note of the last
+    offline: bool
+
+    @property
+    def text(self) -> str:
+        return str(self.replies[-1].text)
+
+    @property
+    def report(self) -> Assembled | None:
+        """Offline, an answer gives the report that it gave then, even under an earlier release's rules."""
+        note = note_of(self.replies[-1])
+        if self.offline and "filled" in note:
+            return Assembled(note.get("delivered", self.text), note["filled"], note.get("missing", []))
+        return None
 
     @property
     def ending(self) -> str:
         fault = note_of(self.replies[-1]).get("fault", "")
-        return (
-            "refusal" if fault.startswith(REFUSED) else {CUT_OFF: "length", EMPTY: "empty"}.get(fault, "stop")
-        )
+        endings = {words: ending for ending, words in FAULTS.items()}
+        return "refusal" if fault.startswith(REFUSED) else endings.get(fault, "stop")
 
     @property
     def broken(self) -> dict[int, str]:
@@ -54,14 +67,11 @@ def stored_reply(task: Task, history: Messages) -> Reused | None:
         for each in made:
             for key in each.keys() & {"system_prompt", "setup"}:
                 each[key] = turn.saver.add_prompt(tape.source.prompts[each[key]])
-        return Reused(replies, {"model_calls": made, "reused": True})
+        return Reused(replies, {"model_calls": made, "reused": True}, tape.offline)
     stop_if_cut_short(task, tape)
     if tape.offline:
         why = what_changed(task, tape, alike[0]) if alike else what_is_new(task, tape, history[skip:])
-        turn.failure = turn.failure or RunFailed(
-            f"Offline, and the source has no reply for {agent.name}: {why}"
-        )
-        raise Halt
+        raise turn.stop(RunFailed(f"Offline, and the source has no reply for {agent.name}: {why}"))
     return None
 
 

@@ -6,8 +6,6 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import ValidationError
-
 from studio import events
 from studio.config import settings
 from studio.config.team import Team
@@ -24,15 +22,19 @@ from studio.errors import RunFailed, StudioError, UsageError, notify
 from studio.models.requests import model_for
 from studio.storage import jobs, runs
 from studio.storage.connections import connected
-from studio.storage.history import Messages, find_last, note_of
+from studio.storage.history import Messages, find_last, note_of, unmet_in
 from studio.storage.locks import sole_writer
-from studio.storage.reports import delivered
+from studio.storage.reports import delivered, text_in, without_attached
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
 
 
 class NotYet(StudioError):
     """A queued message met a run that waits for a decision, and has to wait too."""
+
+
+class Refused(UsageError):
+    """A queued message met a `check_input` that refuses it, so it is dropped."""
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Outcome:
     text: str = ""
     final_output: Any = None
     waiting: list[events.Paused] = field(default_factory=list)
+    unmet: list[events.Unmet] = field(default_factory=list)
     at: float = field(default_factory=time.time)
 
 
@@ -130,8 +133,9 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
     entry = request.entry_in(team, row) if is_new else row.entry
     thread_id = row.entries.get(entry) or pair_thread(row.thread_id, None, entry)
     text, blocks = request.text, request.message if isinstance(request.message, list) else None
+    received = []
 
-    if request.queued and request.message_id in (row.turn, row.decided) and row.state in ("done", "paused"):
+    if request.queued and request.message_id in (row.turn, row.decided) and row.state in runs.SETTLED:
         return None
     if request.queued and request.decides:
         is_wanted = request.call in [each["call_id"] for each in row.waiting]
@@ -145,14 +149,14 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
         if not row.turn:
             raise UsageError(f"Run {row.thread_id} is queued and has not begun. Start `studio worker`.")
         history = await saver.load_history(thread_id)
-        text = handoffs.own_words(history[find_last(history, "task")])
+        given = history[find_last(history, "task")]
+        text, received = text_in(without_attached(given)), handoffs.received_with(given)
     elif request.queued and await was_delivered(request.message_id, saver):
         return None
     elif request.queued and row.waiting:
         raise NotYet(f"Run {row.thread_id} waits for a decision.")
     else:
-        if not request.queued:  # `submit` has checked it
-            await request.check_input(team, entry)
+        await check_message(team, turn, request, entry)
         row.task = None
         row.entries[entry], row.entry, row.turn, row.waiting = thread_id, entry, request.message_id, []
         row.answers, row.context = {}, row.context if request.context is None else request.context
@@ -162,7 +166,7 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
         if row.retake and not turn.tape:  # the user has moved on from a retake that had not ended
             row.retake = {}
     if request.decides:
-        take_decision(team, row, request)
+        await take_decision(team, row, request)
     turn.answers = row.answers
 
     row.state, row.error = "running", None
@@ -175,7 +179,32 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
         or thread_id != row.thread_id
     )
     label = f"user->{entry}" if in_pairs else entry
-    return Task(turn, team.roles[entry], row.task or row.turn, text, thread_id, label, blocks=blocks)
+    return Task(
+        turn,
+        team.roles[entry],
+        row.task or row.turn,
+        text,
+        thread_id,
+        label,
+        received=received,
+        blocks=blocks,
+    )
+
+
+async def check_message(team: Team, turn: Turn, request: Request, entry: str) -> None:
+    """`submit` has checked a queued message too, but the user may have been handed over since."""
+    try:
+        await request.check_input(team, entry)
+    except UsageError as refusal:
+        if not request.queued:
+            raise
+        row = turn.row
+        row.state, row.error = "failed", f"{entry} refused a queued message, so send another. {refusal}"
+        row.rests += 1
+        await turn.saver.store_run_row()
+        if row.parked:
+            await jobs.unpark(turn.saver.line, row.thread_id, delivered=request.message_id)
+        raise Refused(row.error) from None
 
 
 async def was_delivered(message_id: str, saver: Saver) -> bool:
@@ -187,13 +216,19 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
     """Store how the turn ended. `history` is the entry's, and is empty if the turn halted."""
     turn, row, agent = task.turn, task.turn.row, task.role.agent
     if history and (fault := note_of(history[-1]).get("fault")):
-        advice = "Resume the run for another try, or reword the message."
+        advice = (
+            "Send a new message." if agent.graph else "Resume the run for another try, or reword the message."
+        )
         turn.failure = RunFailed(f"{agent.name} gave no usable answer. {advice} The fault: {fault}")
-    row.state = "failed" if turn.failure else "done" if history else "paused"
+    unmet = [events.Unmet(**each) for each in unmet_in(history[-1])] if history else []
+    if turn.failure or not history:
+        row.state = "failed" if turn.failure else "paused"
+    else:
+        row.state = "incomplete" if unmet else "done"
     row.waiting, row.answers = [vars(each) for each in turn.waiting], {}
     row.rests += 1
     row.error = str(turn.failure) if turn.failure else None
-    if is_over := row.source and row.state == "done":
+    if is_over := row.source and row.state in runs.ANSWERED:
         row.retake = {}
     await turn.saver.store_run_row()
     if is_over:
@@ -204,7 +239,7 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
         return Outcome(row, waiting=turn.waiting)
     text = delivered(history)
     try:
-        return Outcome(row, text, parse_answer(agent, text))
-    except ValidationError:
+        return Outcome(row, text, parse_answer(agent, text), unmet=unmet)
+    except ValueError:
         notify(f"This answer is older than {agent.name}'s output_type and does not fit it, so it is text.")
-        return Outcome(row, text, text)
+        return Outcome(row, text, text, unmet=unmet)

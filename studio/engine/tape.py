@@ -26,7 +26,7 @@ from studio.storage.history import (
     note_of,
     through_answer,
 )
-from studio.storage.reports import expand_references
+from studio.storage.reports import expand_references, without_attached
 from studio.storage.saved import StoredRun, message_as_data, message_from_data
 
 Place = tuple[int, ...]  # where a task stands in its run: the message and the position of each call above it
@@ -74,12 +74,16 @@ class Tape:
         return number + 1 < len(self.messages) and not (answered and is_sound(answered[-1], "answer"))
 
     def ids_in(self, history: Messages) -> list[str]:
-        return list(dict.fromkeys(self.ids.findall("\n".join(map(essence, history)))))
+        return list(dict.fromkeys(self.ids.findall(self._read(history))))
 
     def request(self, history: Messages) -> str:
         """A history as text, ids aside."""
         numbers = {thread_id: number for number, thread_id in enumerate(self.ids_in(history), 1)}
-        return self.ids.sub(lambda found: f"<thread {numbers[found[0]]}>", "\n".join(map(essence, history)))
+        return self.ids.sub(lambda found: f"<thread {numbers[found[0]]}>", self._read(history))
+
+    def _read(self, history: Messages) -> str:
+        # Offline, all that an attachment is made of has been compared. Its wording is the release's own.
+        return "\n".join(essence(without_attached(each) if self.offline else each) for each in history)
 
     def request_key(self, history: Messages) -> bytes:
         return hashlib.sha256(self.request(history).encode()).digest()
@@ -129,8 +133,11 @@ class Tape:
                 arguments = expand_references(arguments, history[: at + 1])
             text = call.task_text(arguments | note.get("edited", {})) + note.get("attached", "")
             fault = has_failed(result) and str(result.text).partition(" gave no report: ")[2]
-            reply = AIMessage(str(result.text), id="1", response_metadata=new_note("answer", fault=fault))
-            task = HumanMessage(text, response_metadata=new_note("task"))
+            ended = new_note("answer", fault=fault, unmet=note.get("unmet"))
+            reply = AIMessage(str(result.text), id="1", response_metadata=ended)
+            task = HumanMessage(
+                text, response_metadata=new_note("task", attached=len(note.get("attached", "")))
+            )
             self._add(call.agent, Asked(place, [task], [reply], note["model_calls"]))
 
     def _add(self, agent: str, asked: Asked) -> None:
@@ -175,6 +182,6 @@ def essence(message: BaseMessage) -> str:
 
 
 def nearest(found: list[Found], place: Place, repeats: int = 0) -> Found | None:
-    """Of several that are alike, the one in the same place. Else the one that had as many before it."""
+    """Of several that are alike, the one in the same place, or else the one that had as many before it."""
     in_place = (each for each in found if each.place == place)
-    return next(in_place, found[min(repeats, len(found) - 1)] if found else None)
+    return next(in_place, found[repeats] if repeats < len(found) else None)

@@ -7,15 +7,15 @@ from langchain_core.messages import AIMessage, BaseMessage
 
 from studio import events
 from studio.engine import answers
+from studio.engine.admission import plan_calls
 from studio.engine.context import Task
 from studio.engine.contracts import by_schema
 from studio.engine.contracts.must_call import Duty
 from studio.engine.handoffs import parting_answer
 from studio.engine.model_call import ask_model, form_for
 from studio.engine.own_graph import run_own_graph, steps_in
-from studio.engine.planning import new_call_id, plan_call
 from studio.engine.reuse import stored_reply
-from studio.errors import Mistake, RunFailed, notify
+from studio.errors import RunFailed, notify
 from studio.models.repair import repair
 from studio.storage.history import (
     Messages,
@@ -25,6 +25,7 @@ from studio.storage.history import (
     latest_results,
     new_note,
     note_of,
+    unmet_in,
 )
 from studio.storage.reports import delivered, text_in
 from studio.text import match
@@ -37,20 +38,23 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     task.announce()
     if parting := parting_answer(history):
         return [parting]
-    duty = Duty.of(role, history, may_delegate=task.depth < turn.limits.max_depth)
+    duty = Duty(role, history, may_delegate=task.depth < turn.limits.max_depth)
     if not duty.due and not agent.graph and (result := direct_result(history)):
-        return await given_answer(task, history, text_in(result), {})
+        return await given_answer(task, history, text_in(result), "stop", duty, {})
     reused = stored_reply(task, history)
-    if agent.graph:
-        steps, text = (
-            steps_in(task, history, reused.replies) if reused else await run_own_graph(task, history)
+    if agent.graph and reused:
+        steps = steps_in(task, history, reused.replies)
+        return steps + await given_answer(
+            task, [*history, *steps], reused.text, reused.ending, duty, reused.about
         )
-        return [*steps, *await given_answer(task, [*history, *steps], text, reused.about if reused else {})]
-    form = form_for(task, history, duty)
+    if agent.graph:
+        steps, text, ending = await run_own_graph(task, history)
+        return steps + await given_answer(task, [*history, *steps], text, ending, duty, {})
+    form = form_for(task, history, duty, spawned)
     if reused:
         reply, ending, broken = cast(AIMessage, reused.replies[0]), reused.ending, reused.broken
         about, form.held_back = reused.about, True
-        if task.stateless and has_failed(reply):  # of its tries, only the outcome was stored
+        if task.stateless and (has_failed(reply) or unmet_in(reply)):  # of its tries, only the end was stored
             note_of(reply).update(about)
             return [reply]
     else:
@@ -60,7 +64,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
         reply = by_schema.as_call(reply, duty, spawned, f"due_{len(history)}")
     fields: dict[str, Any]
     if reply.tool_calls:
-        plans = plan_calls(task, reply, broken, duty, history, spawned)
+        plans = await plan_calls(task, reply, broken, duty, history, spawned)
         fields = {"plan": plans, "by_schema": bool(form.schema), "server": form.schema and server}
         kind = "calls"
     elif duty.due and ending != "refusal":
@@ -68,7 +72,8 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     elif form.schema and (chosen := by_schema.choice_in(reply)):
         kind, fields = "draft", {"chose": match(chosen, duty.optional) or by_schema.NOBODY}
     else:
-        kind, fields = await answers.judge(task, history, str(reply.text), ending, excused=duty.lifted)
+        recorded = reused.report if reused else None
+        kind, fields = await answers.judge(task, history, str(reply.text), ending, duty, recorded)
 
     reply.id = str(len(history))  # providers repeat their ids, and a position is never repeated
     reply.response_metadata |= new_note(
@@ -79,7 +84,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     )
     turn.learn_about_servers([reply])
     if why := duty.hopeless(reply):  # the next step stops the run, once this reply is stored
-        turn.failure = turn.failure or RunFailed(f"{agent.name} (thread {task.thread_id}) {why}")
+        turn.stop(RunFailed(f"{agent.name} (thread {task.thread_id}) {why}"))
     if kind == "draft" and "fault" in fields:
         return [reply, answers.correction(note_of(reply)["fault"], len(history) + 1)]
     if is_sound(reply, "answer"):
@@ -90,17 +95,19 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
 
 
 def direct_result(history: Messages) -> BaseMessage | None:
-    """The last result, if every call of the last reply went to a tool with `return_direct`, and succeeded."""
+    """The result of the last reply's only call, if its tool has `return_direct` and succeeded."""
     results = latest_results(history)
-    is_direct = results and all("direct" in note_of(each) and not has_failed(each) for each in results)
-    return results[-1] if is_direct else None
+    is_direct = len(results) == 1 and "direct" in note_of(results[0]) and not has_failed(results[0])
+    return results[0] if is_direct else None
 
 
-async def given_answer(task: Task, history: Messages, text: str, about: dict[str, Any]) -> list[BaseMessage]:
+async def given_answer(
+    task: Task, history: Messages, text: str, ending: str, duty: Duty, about: dict[str, Any]
+) -> list[BaseMessage]:
     """An answer that a graph or a tool gave. It must keep the agent's contracts, as a model's must."""
-    kind, fields = await answers.judge(
-        task, history, text, "stop" if text.strip() else "empty", excused=False
-    )
+    if ending == "stop" and not text.strip():
+        ending = "empty"
+    kind, fields = await answers.judge(task, history, text, ending, duty)
     reply = AIMessage(
         text or "(no answer)", id=str(len(history)), response_metadata=new_note(kind, **fields, **about)
     )
@@ -109,34 +116,6 @@ async def given_answer(task: Task, history: Messages, text: str, about: dict[str
     if task.turn.streaming and not has_failed(reply):
         task.emit(events.Tokens, delivered([*history, reply]))
     return [reply]
-
-
-def plan_calls(
-    task: Task, reply: AIMessage, broken: dict[int, str], duty: Duty, history: Messages, spawned: Mapping
-) -> list[dict[str, Any]]:
-    """A plan for each call. One that is `broken`, wrong or out of turn gets an error as its plan."""
-    plans, has_transfer = [], False
-    for position, call in enumerate(reply.tool_calls):
-        call["name"] = match(call["name"], task.role.tools) or call["name"]  # in any letter case
-        call_id = new_call_id(task.thread_id, history, position)
-        try:
-            if position in broken:
-                raise Mistake(broken[position])
-            plan = plan_call(task, call, call_id, history, spawned)
-            if objection := duty.objection(call["name"], plan["agent"]):
-                raise Mistake(objection)
-            if task.role.tools[call["name"]].hands_to:
-                if duty.due:
-                    raise Mistake(f"The user was not handed over. Call {duty.due} first.")
-                if has_transfer:
-                    raise Mistake("The user can be handed over to only one agent. This call was not run.")
-                has_transfer = True
-            if plan["agent"]:
-                task.turn.saver.add_agent(plan["agent"])
-        except Mistake as mistake:
-            plan = {"error": str(mistake)}
-        plans.append({"id": call_id} | {key: value for key, value in plan.items() if value})
-    return plans
 
 
 def mention_if_alone(task: Task, history: Messages) -> None:

@@ -23,6 +23,7 @@ from studio.storage.history import (
     note_of,
     sends_message,
     through_answer,
+    unmet_in,
 )
 from studio.storage.reports import delivered
 
@@ -38,8 +39,8 @@ async def run_on_thread(task: Task) -> Messages:
     history = await task.turn.saver.load_history(task.thread_id)
     task.turn.learn_about_servers(history)
     answered = through_answer(history, task.id)
-    # A worker's failed answer is for its caller to deal with. The entry's gets another try on `resume`.
-    try_again = answered and has_failed(answered[-1]) and task.parent is None
+    # A worker's failed answer is for its caller to deal with. The entry's model gets another try on `resume`.
+    try_again = answered and has_failed(answered[-1]) and not (task.parent or task.role.agent.graph)
     if answered and not try_again:
         emit_report(task, answered)
         return answered
@@ -86,12 +87,13 @@ async def invoke_graph(task: Task, update: Any) -> Messages:
 def task_message(task: Task, history: Messages) -> BaseMessage:
     """The message that gives the task. Below its text go the reports that the agent `receives`."""
     agent = task.role.agent
-    attached = receives.text_to_attach(task.text, task.received, history, agent.max_history)
+    attached = "".join(map(str, receives.unseen(task.text, task.received, history, agent.max_history)))
     fields = {
         "agent": agent.name,
         "label": task.label,
         "turn": task.turn.row.turn,
         "graph": bool(agent.graph),
+        "received": receives.versions(task.received),
     }
     note = new_note("task", **fields, attached=len(attached), handed_by=task.handed_by)
     blocks = task.blocks and (with_paragraph(task.blocks, attached[1:]) if attached else task.blocks)
@@ -109,4 +111,5 @@ def state_update(messages: Messages) -> dict[str, Any]:
 
 def emit_report(task: Task, history: Messages) -> None:
     fault = note_of(history[-1]).get("fault")
-    task.emit(events.Report, fault or delivered(history), bool(fault))
+    unmet = tuple(events.Unmet(**each) for each in unmet_in(history[-1]))
+    task.emit(events.Report, fault or delivered(history), bool(fault), unmet)

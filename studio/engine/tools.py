@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import traceback
 from functools import wraps
 from typing import Any
 
@@ -19,11 +18,10 @@ from studio.config.functions import Function
 from studio.engine.context import Task
 from studio.engine.decisions import ask_questions
 from studio.engine.returned import in_full, tool_result
-from studio.errors import Mistake, log
+from studio.errors import Mistake, RunFailed, cause_of, log
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
 from studio.storage.history import Messages, PlannedCall
-from studio.text import redacted
 
 
 async def run_tool(
@@ -32,6 +30,11 @@ async def run_tool(
     runtime, limit = runtime_for(task, call, history), asyncio.timeout(task.role.agent.tool_timeout)
     try:
         filled = {name: fill(runtime) for name, fill in function.fillers.items()}
+    except RunFailed as failure:  # the context does not fit, and no model can mend that
+        raise task.turn.stop(
+            RunFailed(f"{task.role.agent.name}'s tool {call.tool} was not run. {failure}")
+        ) from None
+    try:
         request = tool_call(name=call.tool, args=arguments | filled, id=call.id)
         with noting_threads(task.turn.left_running):
             async with limit:  # a subclass's own `ainvoke` could go round `_arun`
@@ -41,7 +44,7 @@ async def run_tool(
         raise
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if isinstance(error, GraphInterrupt) and error.args and error.args[0]:
-            ask_questions(task, error.args[0], call.tool, call.arguments)
+            ask_questions(task, error.args[0], call.tool, arguments)
             raise  # LangGraph stores where the tool stands, and the turn halts
         if (current := asyncio.current_task()) and current.cancelling():
             raise  # the run is being stopped, which is not the tool's doing
@@ -49,8 +52,7 @@ async def run_tool(
         if limit.expired():
             seconds = f"{task.role.agent.tool_timeout:g} seconds"
             raise Mistake(f"{call.tool} did not finish in {seconds}. It may still do its work.") from None
-        cause = "".join(traceback.format_exception_only(error)).strip()  # `str(error)` could itself raise
-        raise Mistake(redacted(f"{call.tool} raised {cause}")[:4000]) from None
+        raise Mistake(f"{call.tool} raised {cause_of(error)}"[:4000]) from None
 
 
 def runtime_for(task: Task, call: PlannedCall, history: Messages) -> ToolRuntime[Any, Any]:

@@ -3,8 +3,9 @@
 from langchain_core.messages import BaseMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
+from studio.events import Unmet
 from studio.storage.content import with_paragraph
-from studio.storage.history import Messages, kind_of, note_of
+from studio.storage.history import Messages, kind_of, note_of, unmet_in
 from studio.text import as_text
 
 LARGE = 20_000  # characters. When a request overflows, a tool's result of this size may be left out.
@@ -39,5 +40,8 @@ def as_sent(message: BaseMessage, left_out: set[str | None]) -> BaseMessage:
         message = message.model_copy(update={"content": TOO_LARGE, "status": "error"})
     if edited := note_of(message).get("edited"):
         remark = f"Before it ran, a person changed these arguments of your call: {as_text(edited)}"
+        message = message.model_copy(update={"content": with_paragraph(message.content, remark)})
+    if kind_of(message) == "result" and (unmet := unmet_in(message)):
+        remark = " ".join(["This report is incomplete.", *(str(Unmet(**each)) for each in unmet)])
         message = message.model_copy(update={"content": with_paragraph(message.content, remark)})
     return message

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from studio.config.roles import Role, Tool
+from studio.engine.contracts.references import check_references
 from studio.errors import Mistake, did_you_mean, list_problems
 from studio.storage.history import Messages
-from studio.storage.reports import expand_references
+from studio.storage.reports import expand_references, references_in
 from studio.text import first_words
 
 NO_THREAD = {"", "none", "null", "nil", "undefined", "n/a", "new"}  # how models spell a missing id
@@ -18,8 +19,13 @@ def check_arguments(
     role: Role, name: str, arguments: dict[str, Any], history: Messages
 ) -> tuple[Tool, dict[str, Any]]:
     """The tool of this name, and its arguments as they will be delivered. Raises `Mistake` for wrong ones."""
-    if role.agent.references and name in role.tools and not role.tools[name].function:
+    if role.agent.references and name in role.tools:
         try:
+            if role.tools[name].function and any(references_in(arguments)):
+                raise Mistake(
+                    "A reference works only in a task for an agent. Give this tool the text itself."
+                )
+            check_references(arguments, role, history)
             arguments = expand_references(arguments, history)
         except Mistake as mistake:
             raise Mistake(f"{name} was not run. {mistake}") from None

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessageChunk, ToolCallChunk
 from langchain_core.messages.ai import UsageMetadata, subtract_usage
 from langchain_core.outputs import ChatGenerationChunk
 
-from studio.models.text_calls import is_json
+from studio.models.text_json import is_json
 from studio.models.thoughts import ThinkingFilter
 
 

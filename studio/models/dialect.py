@@ -12,6 +12,7 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from studio.models.adapting import LEARNED, Adapting, model_name_of
 from studio.models.chunks import Chunks
 from studio.models.repair import mend_in_place
+from studio.models.text_json import is_json, strictly
 from studio.storage.content import as_content, readable
 
 if TYPE_CHECKING:
@@ -116,12 +117,12 @@ class Dialect(OpenAIModel):
     def _generate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
     ) -> ChatResult:
-        return mend_in_place(super()._generate(messages, stop, run_manager, **keys), keys)
+        return mend_in_place(super()._generate(messages, stop, run_manager, **keys), messages, keys)
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
     ) -> ChatResult:
-        return mend_in_place(await super()._agenerate(messages, stop, run_manager, **keys), keys)
+        return mend_in_place(await super()._agenerate(messages, stop, run_manager, **keys), messages, keys)
 
     def _stream(self, *args: Any, **keys: Any) -> Iterator[ChatGenerationChunk]:
         chunks = Chunks()
@@ -172,5 +173,7 @@ def straighten(call: dict[str, Any], *, whole: bool) -> None:
         arguments = function["arguments"] = json.dumps(arguments)
     if whole:
         function["name"] = function.get("name") or ""
-        if arguments and arguments.strip() != "null" and not arguments.lstrip().startswith("{"):
-            function["arguments"] = f"not an object: {arguments}" if arguments.strip() else ""
+        if arguments and not arguments.strip():
+            function["arguments"] = ""
+        elif not isinstance(strictly(arguments), dict) and is_json(arguments or ""):
+            function["arguments"] = f"not an object with one value for each key: {arguments}"

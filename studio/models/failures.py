@@ -43,6 +43,10 @@ def status_of(error: Exception) -> int | None:
     return next((code for code in codes if isinstance(code, int) and code >= 100), None)
 
 
+def is_from_provider(error: BaseException) -> bool:
+    return isinstance(error, lc.ModelError | openai.APIError)
+
+
 def complaint_in(error: Exception) -> str:
     """What a server said of a request that it would take in another form. For other errors, nothing."""
     body, status = getattr(error, "body", None), status_of(error)

@@ -1,7 +1,7 @@
 """A model's reply, put right once, on arrival. The loop sees only clean messages.
 
 Clean means that every call has an id of its own, a valid name and JSON-object arguments, and that the
-text can be stored and holds neither thinking nor calls. Whatever else the provider attached, such as
+text can be stored and holds no thinking. Whatever else the provider attached, such as
 reasoning or a signature, is kept whole.
 """
 
@@ -16,8 +16,9 @@ from langchain_core.messages.tool import tool_call
 from langchain_core.outputs import ChatResult
 from pydantic import BaseModel
 
-from studio.models.text_calls import calls_in, is_json, json_values
-from studio.models.thoughts import with_text, without_thinking
+from studio.models.text_calls import read_reply
+from studio.models.text_json import json_in, strictly
+from studio.models.thoughts import with_text
 from studio.storage.history import Messages
 from studio.text import first_words, storable
 
@@ -27,7 +28,7 @@ REFUSED = {"refusal", "content_filter", "safety"}
 CALL_BLOCKS = {"function_call", "tool_use", "tool_call", "tool_call_chunk", "invalid_tool_call"}
 REPEATS_USAGE = {"token_usage", "usage", "logprobs", "system_fingerprint"}
 IN_PASSING = (
-    "The call was not run: you wrote it in the middle of your text. "
+    "The call was not run: you wrote it in the middle of your text, or copied it from another. "
     "If you meant it, make the call and write nothing else. If not, answer without it."
 )
 
@@ -40,7 +41,7 @@ def repair(
     `tools` are the names on offer. A call to one of them counts even if it is written as text.
     """
     written = calls_as_written(raw) if may_call else []
-    text, in_text = calls_in(without_thinking(str(raw.text)), tools if may_call else ())
+    text, in_text = read_reply(str(raw.text), tools if may_call else (), history)
     broken = {}
     if not written:  # beside real calls, those in the text are copies
         written = [(call.name, strictly(call.arguments), None) for call in in_text]
@@ -92,15 +93,15 @@ def repair(
     return reply, ending, broken
 
 
-def mend_in_place(result: ChatResult, request: Mapping[str, Any]) -> ChatResult:
+def mend_in_place(result: ChatResult, history: Messages, request: Mapping[str, Any]) -> ChatResult:
     """The repairs that also help a graph built by hand, which has no way to send a call back."""
     for generation in result.generations:
         reply = generation.message
-        if not (text := generation.text) or not isinstance(reply, AIMessage):
+        if not generation.text or not isinstance(reply, AIMessage):
             continue
-        text = without_thinking(text)
+        text, _ = read_reply(generation.text, (), history)
         tools = [tool["function"]["name"] for tool in request.get("tools") or () if "function" in tool]
-        rest, written = calls_in(text, tools)
+        rest, written = read_reply(text, tools, history)
         calls = [(call.name, strictly(call.arguments)) for call in written if call.meant]
         runnable = len(calls) == len(written) and all(isinstance(arguments, dict) for _, arguments in calls)
         if calls and runnable and not (reply.tool_calls or reply.invalid_tool_calls):
@@ -126,38 +127,3 @@ def calls_as_written(raw: AIMessage) -> list[tuple[str | None, Any, str | None]]
         (call["name"], strictly(json.dumps(call["args"], default=str)), call["id"]) for call in raw.tool_calls
     ]
     return [*valid, *((call["name"], strictly(call["args"]), call["id"]) for call in raw.invalid_tool_calls)]
-
-
-def strictly(text: str | None) -> Any:
-    def storable_number(digits: str) -> Any:
-        if not abs(number := json.loads(digits)) < (2**63 if isinstance(number, int) else float("inf")):
-            raise ValueError(digits)
-        return number
-
-    try:
-        numbers: Any = dict.fromkeys(("parse_int", "parse_float", "parse_constant"), storable_number)
-        value = json.loads((text or "").strip() or "null", strict=False, **numbers)
-        too_deep = depth(value) > 64
-    except (ValueError, RecursionError):
-        return text
-    return {} if value is None else value if isinstance(value, dict) and not too_deep else text
-
-
-def depth(value: Any) -> int:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if items is None else 1 + max(map(depth, items), default=0)
-
-
-def json_in(text: str) -> str:
-    """The JSON in an answer. Models put thinking, a sentence or a code fence before it, and more after it."""
-    text = without_thinking(text)
-    if is_json(text):
-        return text
-    fenced = [block for block in re.findall(r"(?is)```(?:json)?(.*?)```", text) if is_json(block)]
-    found = fenced or [
-        text[start:end]
-        for start, end, _ in json_values(text)
-        if text.count("{", 0, start) <= text.count("}", 0, start)  # not a sound part of a broken whole
-    ]
-    # The longest, as a sentence around it may quote a part. With none, the parser says what is wrong.
-    return max(reversed(found), key=len, default=text[max(text.find("{"), 0) :])

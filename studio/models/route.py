@@ -21,7 +21,7 @@ from studio.models.adapting import model_name_of
 from studio.models.choice import Choice
 from studio.models.compatible import PostingChatOpenAI, adapted, ainvoke_untraced, is_plain
 from studio.models.failures import diagnose, diagnose_route
-from studio.models.thoughts import without_thinking
+from studio.models.text_calls import read_reply
 from studio.models.tokens import TokenFilter
 from studio.models.wrappers import Unwrapped
 from studio.storage.history import Messages
@@ -83,8 +83,8 @@ class Route:
         # LangChain neither reads nor fills a cache when it streams.
         reply = await (bound.ainvoke(request) if cached else streamed(bound, request, tokens))
         text = str(reply.text)
-        tokens.finish(text)
-        if "</think>" in text and "<think>" not in text and without_thinking(text) != text:
+        tokens.finish(text, request)
+        if "</think>" in text and "<think>" not in text and read_reply(text, (), request)[0] != text:
             self.learned.add(THINKS_UNTAGGED)
         return reply
 

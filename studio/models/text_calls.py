@@ -2,14 +2,16 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from studio.models.text_json import is_json, json_values
+from studio.models.thoughts import without_thinking
+from studio.storage.history import Messages
 from studio.text import match
 
 MARKER = r"<tool_calls?>|<function_call>|\[TOOL_CALLS\]|<\|python_tag\|>"
 END_MARKER = r"</tool_calls?>|</function_call>"
-JSON_START = re.compile(r'\{\s*"|\[\s*\{')
 NAME_KEYS = ("name", "tool", "tool_name", "function")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 # These find calls that are not valid JSON: <function=tide>..., and {"name": "tide", "arguments": {...
@@ -26,29 +28,7 @@ WRAPPING = re.compile(rf"(?:{MARKER}|{END_MARKER})|```\w*\s*```|```\w*\s*\Z")
 class TextCall(NamedTuple):
     name: str
     arguments: str  # JSON text, unless the model's was broken
-    meant: bool = True  # False where the reply goes on after it, so that it may be only an example
-
-
-def is_json(text: str) -> bool:
-    try:
-        json.loads(text)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def json_values(text: str) -> Iterator[tuple[int, int, Any]]:
-    """The start, end and value of each JSON object, or list of objects, in a text."""
-    decoder, at = json.JSONDecoder(strict=False), 0
-    while found := JSON_START.search(text, at):
-        try:
-            value, at = decoder.raw_decode(text, found.start())
-        except json.JSONDecodeError as error:
-            at = max(error.pos, found.start() + 1)
-        except (ValueError, RecursionError):
-            return
-        else:
-            yield found.start(), at, value
+    meant: bool = True  # False where it may be only a quote or an example
 
 
 def as_calls(value: Any) -> list[tuple[str, str]]:
@@ -66,6 +46,22 @@ def as_calls(value: Any) -> list[tuple[str, str]]:
     if not (isinstance(name, str) and given and len(keys) == 2):
         return []
     return [(name, given[0] if isinstance(given[0], str) else json.dumps(given[0]))]
+
+
+def read_reply(text: str, tools: Collection[str], history: Messages) -> tuple[str, list[TextCall]]:
+    """A reply's text without its thinking, and its calls, which are `meant` only if it has nothing else.
+
+    A model may be quoting what it has read, so a tag or a call that is in the `history` is only text.
+    """
+
+    def was_read(part: str) -> bool:
+        return any(part in message.text for message in history if message.type in ("human", "tool"))
+
+    text = without_thinking(text, may_quote="</think>" in text and was_read("</think>"))
+    rest, calls = calls_in(text, tools)
+    if calls and (rest or was_read(text.strip())):
+        return text, [call._replace(meant=False) for call in calls]
+    return rest, calls
 
 
 def calls_in(text: str, tools: Collection[str]) -> tuple[str, list[TextCall]]:
@@ -86,9 +82,10 @@ def take_function_tags(text: str, tools: Collection[str], calls: list[TextCall])
     def take(found: re.Match[str]) -> str:
         if not match(found[1], tools):
             return found[0]
-        parameters = dict(PARAMETER_TAG.findall(found[2]))
-        calls.append(TextCall(found[1], json.dumps(parameters) if parameters else found[2]))
-        return ""
+        parameters = PARAMETER_TAG.findall(found[2])
+        pairs = ", ".join(f"{json.dumps(name)}: {json.dumps(value)}" for name, value in parameters)
+        calls.append(TextCall(found[1], f"{{{pairs}}}" if parameters else found[2]))
+        return PARAMETER_TAG.sub("", found[2]) if parameters else ""
 
     return FUNCTION_TAG.sub(take, text)
 
@@ -99,30 +96,39 @@ def take_marked(text: str, tools: Collection[str], calls: list[TextCall]) -> str
     def take(found: re.Match[str]) -> str:
         if text.count("```", 0, found.start()) % 2 and text[found.end() :].strip(" \n`"):
             return found[0]  # a code block in the middle of an answer
-        values = [value for _, _, value in json_values(found[1])]
+        spans = list(json_values(found[1]))
+        values = [value for _, _, value in spans]
         if len(values) == 1 and isinstance(values[0], dict) and values[0].keys() == {"name"}:
             values[0]["arguments"] = {}
+        if whole := as_calls(values):
+            calls.extend(TextCall(*call) for call in whole)
+            return without(found[1], spans)  # any words that stood inside the marker
         named = re.search(NAMED, found[1])
-        broken = [(named[1] if named else "", f"<tool_call>{found[1].strip()}")]
-        calls.extend(TextCall(*call) for call in as_calls(values) or broken)
+        calls.append(TextCall(named[1] if named else "", f"<tool_call>{found[1].strip()}"))
         return ""
 
     return MARKED.sub(take, text)
 
 
+def without(text: str, spans: list[tuple[int, int, Any]]) -> str:
+    starts, ends = [start for start, _, _ in spans], [end for _, end, _ in spans]
+    return "".join(text[end:start] for end, start in zip([0, *ends], [*starts, len(text)], strict=True))
+
+
 def take_json(text: str, tools: Collection[str], calls: list[TextCall]) -> str:
-    rest, found, at, whole = "", [], 0, []
-    for start, end, value in json_values(text):
-        whole.append(range(start, end))
+    values, taken = list(json_values(text)), []
+    for start, end, value in values:
         if (some := as_calls(value)) and all(match(name, tools) for name, _ in some):
-            rest, at = rest + text[at:start], end
-            found += some
-    if found:
-        meant = not text[at:].strip(" \n`.") or not rest.removeprefix("```json").strip(" \n`")
-        calls.extend(TextCall(*call, meant) for call in found)
-        return rest + text[at:]
+            calls.extend(TextCall(*call) for call in some)
+            taken.append((start, end, value))
+    if taken:
+        return without(text, taken)
     broken = BROKEN.search(text)
-    if broken and match(broken[1], tools) and not any(broken.start() in span for span in whole):
+    if (
+        broken
+        and match(broken[1], tools)
+        and not any(start <= broken.start() < end for start, end, _ in values)
+    ):
         calls.append(TextCall(broken[1], text[broken.start() :]))
         return text[: broken.start()]
     return text

@@ -17,11 +17,11 @@ CLOSING = re.compile(
 ENOUGH = 20  # characters, to tell whether a text opens with a tag
 
 
-def without_thinking(text: str) -> str:
-    """What follows the thinking. An answer that only mentions a tag stays whole."""
+def without_thinking(text: str, *, may_quote: bool = False) -> str:
+    """What follows the thinking. An answer that only mentions a tag, or `may_quote` it, stays whole."""
     while opened := OPENING.match(text):
         text = text.partition(f"</{opened[1]}>")[2].lstrip()
-    if "</think>" in text and (closed := CLOSING.search(text)):
+    if not may_quote and "</think>" in text and (closed := CLOSING.search(text)):
         before = text[: closed.start()]
         in_code = before.count("```") % 2 or before.lstrip().startswith(('{"', "{\n", '["'))
         if "<think>" not in before and not in_code:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from studio import events
-from studio.models.text_calls import MARKER, calls_in
-from studio.models.thoughts import ENOUGH, ThinkingFilter, without_thinking
+from studio.models.text_calls import MARKER, read_reply
+from studio.models.thoughts import ENOUGH, ThinkingFilter
+from studio.storage.history import Messages
 from studio.text import storable
 
 # From one of these on, only the whole reply can tell what is answer and what is not.
@@ -39,8 +40,8 @@ class TokenFilter:
         self.held = text[len(ready) :]
         self.show(ready)
 
-    def finish(self, whole: str) -> None:
-        text, _ = calls_in(without_thinking(whole), self.tools)
+    def finish(self, whole: str, history: Messages) -> None:
+        text, _ = read_reply(whole, self.tools, history)
         if not text.startswith(self.shown) and text != self.shown.strip():
             self.emit(events.Retry, "what the model wrote so far was its thinking or a call, not its answer")
             self.shown = ""

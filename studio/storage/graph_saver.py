@@ -16,11 +16,10 @@ from studio.storage.saver import Saver, place_of
 
 
 class GraphSaver(AsyncPostgresSaver):
-    """`stamp` goes into the metadata of each checkpoint."""
-
-    def __init__(self, saver: Saver, **stamp: str) -> None:
+    def __init__(self, saver: Saver) -> None:
         super().__init__(saver.conn)
-        self._saver, self._stamp = saver, stamp
+        self._saver = saver
+        self.stamp: dict[str, Any] = {}  # goes into the metadata of each checkpoint
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await await_on(self._saver.line.limited(super().aget_tuple(config)))
@@ -41,6 +40,6 @@ class GraphSaver(AsyncPostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        rows = self._saver.checkpoint_rows(config, checkpoint, {**metadata, **self._stamp}, new_versions)
+        rows = self._saver.checkpoint_rows(config, checkpoint, {**metadata, **self.stamp}, new_versions)
         await await_on(self._saver.store(rows))
         return {"configurable": {**place_of(config), "checkpoint_id": checkpoint["id"]}}

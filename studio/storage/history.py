@@ -37,6 +37,13 @@ class PlannedCall:
     thread_id: str | None = None  # that agent's thread, or None if it is stateless
     guarded: bool = False  # it needs a person's approval
     error: str | None = None  # why it will not be run
+    postponed: bool = False  # the error only says that a due call has waited long enough
+    refused: bool = False  # the error is from the called agent's `check_input`, so no event shows the task
+
+    @property
+    def was_tried(self) -> bool:
+        """Whether the model made the call properly, whatever came of it."""
+        return self.refused or not self.error
 
     @property
     def is_message(self) -> bool:
@@ -73,6 +80,14 @@ def kind_of(message: BaseMessage) -> str:
 def has_failed(message: BaseMessage) -> bool:
     """Whether a result is an error, or a draft or an answer has a fault, such as having been cut off."""
     return "fault" in note_of(message) or getattr(message, "status", "") == "error"
+
+
+def unmet_in(message: BaseMessage) -> list[dict[str, str]]:
+    """What an answer, or the result that holds it, still lacks: an `agent` and a `reason` for each."""
+    note = note_of(message)
+    if note["kind"] == "result" and "missing" in note:  # as it was stored before format 4
+        return [{"agent": note["agent"], "reason": f"It lacks these sections: {', '.join(note['missing'])}."}]
+    return note.get("unmet", [])
 
 
 def is_sound(message: BaseMessage, kind: str) -> bool:

@@ -3,12 +3,14 @@
 import asyncio
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from studio.events import Paused
+from studio.errors import Mistake
+from studio.events import Paused, Unmet
 from studio.storage import runs, saved
 from studio.storage.connections import connected
 from studio.storage.content import images_in
@@ -20,6 +22,7 @@ from studio.storage.history import (
     kind_of,
     note_of,
     sends_message,
+    unmet_in,
 )
 from studio.storage.line import Line
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
@@ -135,7 +138,7 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
         message.images, message.edited = images_in(each.content), note.get("edited", {})
         message.filled, message.set_aside = note.get("filled", {}), note.get("set_aside")
         message.chose, message.by_schema = note.get("chose"), "by_schema" in note
-        message.reused = "reused" in note
+        message.reused, message.unmet = "reused" in note, [Unmet(**it) for it in unmet_in(each)]
         for made in note.get("model_calls", ()):
             texts = {key: prompts[made[key]] for key in made.keys() & {"system_prompt", "setup"}}
             message.model_calls.append(ModelCall(**made | texts))
@@ -161,6 +164,8 @@ def with_task(call: PlannedCall, so_far: Messages) -> Call:
     """A stored call, with the task that its agent gets from it."""
     task = None
     if call.agent:
-        expand = "references" in note_of(so_far[-1])
-        task = call.task_text(expand_references(call.arguments, so_far) if expand else call.arguments)
-    return Call(call.id, call.tool, call.arguments, call.agent, call.thread_id, task)
+        task = call.task_text(call.arguments)
+        if "references" in note_of(so_far[-1]):
+            with suppress(Mistake):  # before format 4, one inside a list was neither checked nor filled in
+                task = call.task_text(expand_references(call.arguments, so_far))
+    return Call(call.id, call.tool, call.arguments, call.agent, call.thread_id, task, refused=call.refused)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from studio.events import Paused
+from studio.events import Paused, Unmet
 from studio.usage import ModelCall, Usage
 
 
@@ -20,6 +20,7 @@ class Call:
     task: str | None = None  # what the agent was given, with references expanded
     result: "Message | None" = None
     attached: str = ""  # the end of `task` that the engine added, for the agent's `receives`
+    refused: bool = False  # by the agent's `check_input`
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Message:
     tool: str | None = None  # of a result
     report: str | None = None  # of an agent's result: the text without its `Thread id:` line
     failed: bool = False  # of a result or an answer
+    unmet: list[Unmet] = field(default_factory=list)  # of an answer or a report that is incomplete
     model_calls: list[ModelCall] = field(default_factory=list)  # on a result, those of the stateless agent
     attached: str = ""  # of a task: the end of `text` that the engine added
     filled: dict[str, str] = field(default_factory=dict)  # sections that the engine put in, and whose
@@ -78,7 +80,7 @@ class Record:
     """A whole run: one conversation for each entry that the user addressed, and all that they led to."""
 
     thread_id: str
-    state: str  # queued, running, paused, stopped, failed or done
+    state: str  # queued, running, paused, stopped, failed, incomplete or done
     entries: list[Conversation]
     waiting: list[Paused] = field(default_factory=list)
     error: str | None = None
@@ -98,7 +100,12 @@ class Record:
     def answer(self) -> str:
         """The answer to the user's latest message, if it has one."""
         last = self.speaker.messages[-1] if self.speaker else None
-        return last.text if last and last.kind == "answer" else ""
+        return last.text if last and last.kind == "answer" and not last.failed else ""
+
+    @property
+    def unmet(self) -> list[Unmet]:
+        """What that answer lacks, if the run is incomplete."""
+        return self.speaker.messages[-1].unmet if self.speaker and self.state == "incomplete" else []
 
     @property
     def model_calls(self) -> list[ModelCall]:

@@ -6,17 +6,17 @@ history keeps that short form, and the full text is put in whenever the message 
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from studio.errors import Mistake
 from studio.storage.content import readable
-from studio.storage.history import Messages, find_last, is_sound, note_of
+from studio.storage.history import Messages, find_last, is_sound, kind_of, note_of
 from studio.text import MAX_BYTES, match
 
-REFERENCE = re.compile(r"\{\{\s*(?:task|report\s*:([^{}\n]*))\s*\}\}")
+REFERENCE = re.compile(r"\{\{\s*+(?:task|report\s*+:([^{}\n]*+))\s*+\}\}")
 
 
 def text_in(message: BaseMessage) -> str:
@@ -30,16 +30,17 @@ def delivered(history: Messages) -> str:
     if "delivered" in note:  # put together from sections
         return note["delivered"]
     if "references" in note and is_sound(history[-1], "answer"):
-        return expand_references(text, history, in_json=note["references"] == "json")
+        return expand_references(text, history, in_json if note["references"] == "json" else str)
     return text
 
 
-def expand_references(value: Any, history: Messages, *, in_json: bool = False) -> Any:
+def in_json(text: str) -> str:
+    """A text as it has to stand inside a JSON string."""
+    return json.dumps(text, ensure_ascii=False)[1:-1]
+
+
+def expand_references(value: Any, history: Messages, shape: Callable[[str], str] = str) -> Any:
     """Replace the references in a model's text or arguments. What is put in is not searched again."""
-    if isinstance(value, dict):
-        return {key: expand_references(item, history) for key, item in value.items()}
-    if not isinstance(value, str):
-        return value
     added = 0
 
     def fill(found: re.Match[str]) -> str:
@@ -48,9 +49,25 @@ def expand_references(value: Any, history: Messages, *, in_json: bool = False) -
         text = text_in(task) if found[1] is None else find_report(found[1].strip(), history)
         if (added := added + len(text)) > MAX_BYTES:
             raise Mistake("Your references add up to more than 1 MB. Use fewer.")
-        return json.dumps(text, ensure_ascii=False)[1:-1] if in_json else text
+        return shape(text)
 
-    return REFERENCE.sub(fill, value)
+    def expand(part: Any) -> Any:
+        if isinstance(part, dict):
+            return {key: expand(item) for key, item in part.items()}
+        if isinstance(part, list):
+            return [expand(item) for item in part]
+        return REFERENCE.sub(fill, part) if isinstance(part, str) else part
+
+    return expand(value)
+
+
+def references_in(value: Any) -> Iterator[re.Match[str]]:
+    """The references in a text, or at any depth of a call's arguments."""
+    if isinstance(value, str):
+        yield from REFERENCE.finditer(value)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from references_in(item)
 
 
 def find_report(name: str, history: Messages) -> str:
@@ -81,3 +98,12 @@ def report_in(result: BaseMessage) -> str:
 def attached_to(task: BaseMessage) -> str:
     """The end of a task that the engine added, for the agent's `receives`."""
     return text_in(task)[-size:] if (size := note_of(task).get("attached")) else ""
+
+
+def without_attached(message: BaseMessage) -> BaseMessage:
+    """A task as its giver wrote it. Any other message is returned as it is."""
+    if kind_of(message) != "task" or not (attached := attached_to(message)):
+        return message
+    content = message.content
+    own = content.removesuffix(attached) if isinstance(content, str) else content[:-1]
+    return message.model_copy(update={"content": own})

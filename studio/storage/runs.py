@@ -14,7 +14,7 @@ from studio.storage.line import Line, TableRow
 from studio.storage.locks import sole_writer
 from studio.text import first_words
 
-FORMAT = 3  # of this row, and of the notes on messages (see history.py)
+FORMAT = 4  # of this row, and of the notes on messages (see history.py)
 SOURCE = "source"  # in place of a digest, for the copy of its source that a retake keeps among its prompts
 PROMPTS = "FROM studio_prompts WHERE thread_id = %s AND digest"
 ROOT_ID = re.compile("[0-9a-f]{16}")
@@ -29,7 +29,9 @@ CASE WHEN state = 'running' AND thread_id NOT IN (
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 ) THEN 'stopped' ELSE state END AS state FROM studio_runs LEFT JOIN its_jobs ON lock = thread_id) runs"""
-STATES = ("queued", "running", "paused", "stopped", "failed", "done")
+STATES = ("queued", "running", "paused", "stopped", "failed", "incomplete", "done")
+ANSWERED = ("incomplete", "done")  # the user's last message has its answer
+SETTLED = (*ANSWERED, "paused")  # only a person can move it on
 # A run's threads all begin with its id, so they stand side by side in an index, whatever the collation.
 DELETE = """
 WITH RECURSIVE run AS (SELECT %s::text AS id),
@@ -69,7 +71,7 @@ class RunRow:
     """A run, as `studio threads` lists it."""
 
     thread_id: str
-    state: str  # queued, running, paused, stopped, failed or done
+    state: str  # one of STATES
     title: str  # the first words of the first message
     team: str  # where the team was. Only ever shown: a stored row never chooses which code is loaded.
     entries: dict[str, str]  # each entry addressed, and its thread; the first owns the root id

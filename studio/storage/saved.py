@@ -37,6 +37,11 @@ class Made(TypedDict):
     setup: NotRequired[str]
 
 
+class Lack(TypedDict):
+    agent: str
+    reason: str
+
+
 class Note(TypedDict, total=False):
     """The fields of a message's note that are shown. docs/architecture.md has them all."""
 
@@ -46,6 +51,7 @@ class Note(TypedDict, total=False):
     fault: str
     delivered: str
     filled: dict[str, str]
+    unmet: list[Lack]
     edited: dict[str, Any]
     model_calls: list[Made]
 
@@ -58,7 +64,7 @@ class Said(TypedDict):
 
 class File(TypedDict):
     thread_id: Id
-    state: Literal["queued", "running", "paused", "stopped", "failed", "done"]
+    state: Literal["queued", "running", "paused", "stopped", "failed", "incomplete", "done"]
     error: str | None
     entries: dict[str, Id]
     waiting: list[dict[str, Any]]

@@ -27,6 +27,8 @@ def stored_events(record: Record) -> list[events.Event]:
                 task_id, is_graph = message.id, "graph" in note
             # A graph's model calls move from one message to the next while it works.
             message = replace(message, model_calls=[]) if is_graph else message
+            if message.kind == "answer" and message.failed:  # its text may be what a check has refused
+                message = replace(message, text=note["fault"])
             found = events_of(conversation, task_id, message, calls.get(message.id), callers.get(task_id))
             steps.append((note.get("stored", note["at"]), list(found)))
     ordered = [event for _, found in sorted(steps, key=lambda step: step[0]) for event in found]
@@ -45,10 +47,11 @@ def events_of(
             theirs = call.agent, conversation.thread_id, call.id
             yield events.Started(*theirs, (call.task or "").removesuffix(call.attached), task_id, True)
             yield from (events.Usage(*theirs, made) for made in paid)
-            yield events.Report(*theirs, message.text, message.failed)
+            yield events.Report(*theirs, message.text, message.failed, tuple(message.unmet))
         yield events.ToolResult(*own, call.id, call.tool, message.text, message.failed)
     else:
         yield from (events.Usage(*own, made) for made in paid)
-        yield from (events.ToolCall(*own, each.id, each.tool, each.arguments) for each in message.calls)
+        for each in message.calls:
+            yield events.ToolCall(*own, each.id, each.tool, {} if each.refused else each.arguments)
         if message.kind == "answer":
-            yield events.Report(*own, message.text, message.failed)
+            yield events.Report(*own, message.text, message.failed, tuple(message.unmet))

@@ -1,7 +1,9 @@
 """The captions that the views share, and text cut to fit them."""
 
 import re
+from collections.abc import Sequence
 
+from studio.events import Unmet
 from studio.storage.record import Message
 from studio.storage.reports import REFERENCE
 from studio.text import as_text, first_words, printable
@@ -9,6 +11,7 @@ from studio.text import as_text, first_words, printable
 UNDERSTUDY = "Played by the understudy, a rule-based stand-in for a real model."
 OTHER_WRITER = "Another writer holds this run. Waiting for it to finish."
 REUSED = "Reused from the source of this retake."
+INCOMPLETE = "The answer is incomplete."
 ATTACHED = "Attached by the engine"
 
 
@@ -27,6 +30,11 @@ def engines_part(message: Message) -> str:
         by_source.setdefault(source or "this agent's last answer", []).append(name)
     listing = "; ".join(f"{', '.join(names)} from {source}" for source, names in by_source.items())
     return f"The engine put in {listing}." if listing else ""
+
+
+def what_is_unmet(unmet: Sequence[Unmet]) -> str:
+    """A line for each thing that an incomplete answer lacks. For a complete one, nothing."""
+    return "\n".join([INCOMPLETE, *(f"- {one_line(str(each))}" for each in unmet)]) if unmet else ""
 
 
 def as_written(text: str) -> str:

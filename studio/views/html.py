@@ -76,6 +76,7 @@ def run_bundle(record: Record) -> dict[str, str]:
         for call in record.waiting
     ]
     head = f"Run {record.thread_id}: {record.state}. {UNDERSTUDY if record.understudy else ''}".strip()
-    texts = [legible(record.error or ""), legible(record.answer), repr(record.usage)]
+    unmet = captions.what_is_unmet(record.unmet)
+    texts = [legible(record.error or ""), unmet, legible(record.answer), repr(record.usage)]
     plain = "\n\n".join(filter(None, [head, tree.tree(record), *waiting, *texts]))
     return {"text/plain": plain, "text/html": part("summary", record, record.answer)}

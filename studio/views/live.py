@@ -15,6 +15,7 @@ from studio.views.progress import Activity, Progress
 from studio.views.tree import branch
 
 MARKS = {"done": ("✓", "green"), "failed": ("✗", "red"), "paused": ("‖", "yellow"), "stopped": ("■", "dim")}
+MARKS["incomplete"] = ("!", "yellow")
 
 
 class LiveTree:

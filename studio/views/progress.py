@@ -14,7 +14,7 @@ class Activity:
 
     started: events.Started
     depth: int
-    state: str = "working"  # then done, failed, paused or stopped
+    state: str = "working"  # then done, incomplete, failed, paused or stopped
     tail: str = ""
     note: str = ""
     tokens: int = 0
@@ -59,6 +59,8 @@ class Progress:
                 task.state, task.note = "paused", f"waits for {event.wish} to call {event.tool}"
             case events.Report(failed=True):
                 task.state, task.tail, task.note = "failed", "", f"failed: {event.text}"
+            case events.Report(unmet=(first, *_)):
+                task.state, task.tail, task.note = "incomplete", "", f"incomplete: {first}"
             case events.Report():
                 task.state, task.tail, task.note = "done", "", f"done, {count(task.tokens, 'token')}"
             case events.Finished():

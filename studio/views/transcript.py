@@ -37,6 +37,7 @@ def transcript(record: Record) -> str:
         parts.append(f"A retake, which reused {count(reused, 'model call')} besides.")
     if record.error:
         parts.append(quote(record.error))
+    parts.append(quote(captions.what_is_unmet(record.unmet)))
     for call in record.waiting:
         parts.append(
             f"Waiting for {call.wish}: {name(call.agent)} → {name(call.tool)} (call `{call.call_id}`)."
@@ -66,6 +67,8 @@ def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
 def body(message: Message) -> Iterator[str]:
     if message.failed:
         yield "*Failed.*"
+    for each in message.unmet:
+        yield f"*Incomplete. {name(str(each))}*"
     if message.reused or any(call.reused for call in message.model_calls):
         yield f"*{captions.REUSED}*"
     if remark := captions.engines_part(message):

@@ -41,12 +41,14 @@ class Row:
 
     @property
     def state(self) -> str:
-        """How its latest task ended: done, failed or unfinished."""
+        """How its latest task ended: done, incomplete, failed or unfinished."""
         if isinstance(self.node, Leaf):
             ends = [call.result for call in self.node.calls[-1:] if call.result]
         else:
             ends = [message for message in self.node.messages[-1:] if message.kind == "answer"]
-        return "unfinished" if not ends else "failed" if ends[0].failed else "done"
+        if not ends:
+            return "unfinished"
+        return "failed" if ends[0].failed else "incomplete" if ends[0].unmet else "done"
 
     @property
     def model_calls(self) -> list[ModelCall]:
@@ -78,5 +80,6 @@ def tree(record: Record) -> str:
     lines = []
     for row in rows(record):
         thread = "" if row.stateless else f"  [thread: {row.thread_id}]"
-        lines.append(f"{row.prefix}{row.label}{thread}  ({row.size})")
+        mark = ", incomplete" if row.state == "incomplete" else ""
+        lines.append(f"{row.prefix}{row.label}{thread}  ({row.size}{mark})")
     return "\n".join(lines)

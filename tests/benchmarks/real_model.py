@@ -12,7 +12,7 @@ from contextlib import ExitStack
 
 import studio
 from studio.config import settings
-from studio.engine.contracts.headings import bodies
+from studio.engine.contracts.headings import split_report
 from studio.models.client import is_understudy
 from studio.views import files
 from tests.benchmarks.scoring import score
@@ -52,7 +52,7 @@ def send(message, thread_id=None):
 
 def revision(before, after):
     """What the note did, in words."""
-    old, new = (bodies(run.text, ["Ending"]).get("Ending") for run in (before, after))
+    old, new = (split_report(run.text, ["Ending"]).get("Ending") for run in (before, after))
     sizes = [
         {
             each.thread_id: len(each.messages)

@@ -4,7 +4,7 @@ import re
 import runpy
 
 from studio.config.settings import packaged
-from studio.engine.contracts.headings import bodies
+from studio.engine.contracts.headings import split_report
 
 CHECKS = runpy.run_path(str(packaged("llm_config") / "checks.py"))
 RUN = 8  # this many words in a row, the same as in something that was read, are a copy
@@ -48,7 +48,7 @@ def repairs(record):
 
 def hero_throughout(film):
     """The first name in the cast, if the story and the scenes both use it."""
-    parts, name = bodies(film, ["Story", "Scenes"]), CHECKS["hero"](film)
+    parts, name = split_report(film, ["Story", "Scenes"]), CHECKS["hero"](film)
     shared = [
         word
         for word in name
@@ -66,7 +66,7 @@ def score(record, agency):
     calls = usage.model_calls
     return {
         "agents": f"{len(usage.by_agent)} of {len(agency.agents)}",
-        "sections": f"{len(bodies(record.answer, wanted))} of {len(wanted)}",
+        "sections": f"{len(split_report(record.answer, wanted))} of {len(wanted)}",
         "hero throughout": hero_throughout(record.answer) or "no",
         "calls": usage.calls,
         "output tokens": f"{usage.output_tokens:,}",

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from studio import Agency, ConfigError, RunFailed, ScriptedModel
+from studio import Agency, ConfigError, RunFailed
 from studio.views.html import page
 from studio.views.transcript import transcript
 from tests.scripts import again, agent, call, echo, fault, message, said
@@ -32,18 +32,20 @@ def test_the_latest_report_is_attached_whole_and_the_views_say_by_whom(memory):
     assert "Attached by the engine" in page(run.record) and "Waves {{task}} <b>" not in page(run.record)
 
 
-def test_what_the_task_or_the_thread_holds_is_not_attached_again():
-    copied = call("call_director_agent", task="Shoot this: A script.")
-    _, director = play([WRITE, copied, again("call_director_agent", "Slower."), "Done."])
-    assert said(director, "user") == ["Shoot this: A script.", "Slower."]
+def test_a_report_that_the_thread_was_given_is_not_attached_again():
+    _, director = play([WRITE, DIRECT, again("call_director_agent", "Slower."), "Done."])
+    assert said(director, "user") == [SCRIPT + "A script.", "Slower."]
 
 
 def test_a_report_that_goes_back_to_an_earlier_version_is_attached_again():
-    def direct_again(request):
-        thread_id = re.search(r"Thread id: (\S+-director-\w+)", str(request))[1]
-        return call("call_director_agent", task="Shoot it.", thread_id=thread_id)
+    def go_on(name, task):
+        def reply(request):
+            thread_id = re.search(rf"Thread id: (\S+-{name}-\w+)", str(request))[1]
+            return call(f"call_{name}_agent", task=task, thread_id=thread_id)
 
-    replies = [WRITE, DIRECT, WRITE, direct_again, WRITE, direct_again, "Done."]
+        return reply
+
+    replies = [WRITE, DIRECT, *[go_on("writer", "Again."), go_on("director", "Shoot it.")] * 2, "Done."]
     _, director = play(replies, ["Dawn.", "Dusk.", "Dawn."])
     assert said(director, "user") == [SCRIPT + script for script in ("Dawn.", "Dusk.", "Dawn.")]
 
@@ -53,14 +55,7 @@ def test_what_max_history_hides_is_attached_again():
     assert said(director, "user") == [SCRIPT + "A script."]
 
 
-def test_a_short_report_is_not_mistaken_for_a_part_of_a_word_in_the_task():
-    _, director = play([WRITE, DIRECT, "Done."], ["hoot"])
-    assert said(director, "user") == [SCRIPT + "hoot"]
-
-
-def test_a_failure_is_no_report_and_a_report_that_is_not_there_yet_is_left_out():
-    _, director = play([WRITE, DIRECT, "Done."], [ScriptedModel.reply(refusal="No.")])
-    assert said(director, "user") == ["Shoot it."]
+def test_a_report_that_is_not_there_yet_is_left_out():
     assert said(play([[WRITE, DIRECT], "Done."])[1], "user") == ["Shoot it."]
 
 
@@ -94,11 +89,3 @@ def test_a_message_gets_attachments_too_and_a_tools_result_can_be_one():
 def test_an_unknown_source_is_refused():
     with pytest.raises(ConfigError, match="director cannot receive from 'writter'. Did you mean 'writer'"):
         play([], receives="writter")
-
-
-@pytest.mark.parametrize(
-    ("task", "attached"), [("Shoot it now.", True), ("Shoot it now, for they said no.", False)]
-)
-def test_a_short_report_is_quoted_only_where_it_stands_as_a_word(task, attached):
-    _, director = play([WRITE, call("call_director_agent", task=task), "Done."], writer=["no"])
-    assert ("Attached is" in said(director, "user")[0]) == attached

@@ -1,12 +1,12 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
 import studio
-from studio import Agency, Agent, ConfigError, RunFailed
-from studio.engine.contracts.headings import bodies
-from studio.engine.contracts.sections import assemble
+from studio import Agency, Agent, ConfigError
+from studio.engine.contracts.headings import closed, split, split_report
+from studio.errors import Mistake
 from studio.views.html import page
 from studio.views.transcript import transcript
 from tests.scripts import again, agent, call, results, said
@@ -14,6 +14,10 @@ from tests.scripts import again, agent, call, results, said
 NAMES = ["Title", "Cast", "Verdict"]
 WRITE = call("call_writer_agent", task="Write.")
 FILM = "## Title\nDusk\n\n## Cast\nAda\n\n## Verdict\nMake it."
+
+
+def bodies(text, names):
+    return {name: body for name, body in split(text, names).sections.items() if body}
 
 
 def team(replies, writer=("## Title\nDusk\n## Cast\nAda",), **keys):
@@ -32,21 +36,16 @@ def test_the_model_writes_only_what_is_new_and_is_told_so():
     assert "The engine put in Title, Cast from writer." in page(run.record)
 
 
-def test_the_newest_text_wins_whether_it_is_a_report_or_the_agents_own_answer():
-    replies = [
-        WRITE,
-        "## Title\nDawn\n## Verdict\nYes.",
-        "## Verdict\nNo.",
-        again("call_writer_agent", "Recast."),
-        "Recast.",
-    ]
+def test_on_a_later_message_the_model_is_told_what_it_may_keep_and_its_history_stays_short():
+    kept = "## Title\n(unchanged)\n## Verdict\nNo."
+    replies = [WRITE, "## Title\nDawn\n## Verdict\nYes.", again("call_writer_agent", "Recast."), kept]
     agency, boss = team(replies, ["## Title\nDusk\n## Cast\nAda", "## Cast\nBo"])
-    thread_id = agency.run("Go").thread_id
-    assert agency.run("Sure?", thread_id).text == "## Title\nDawn\n\n## Cast\nAda\n\n## Verdict\nNo."
-    assert (
-        agency.run("Recast", thread_id).text == "Recast.\n\n## Title\nDawn\n\n## Cast\nBo\n\n## Verdict\nNo."
-    )
-    assert said(boss, "assistant")[2] == "## Verdict\nNo."  # or it would learn to retype
+    run = agency.run("Recast", agency.run("Go").thread_id)
+    assert run.text == "## Title\nDawn\n\n## Cast\nBo\n\n## Verdict\nNo."
+    assert run.record.entries[0].messages[-1].filled == {"Title": "", "Cast": "writer"}
+    assert "You may keep Title, Cast, Verdict" in said(boss, "user", 2)[-1]
+    assert "write only ## Title and ## Verdict\nYou may keep Title, Verdict" in results(boss)[-1]
+    assert said(boss, "assistant")[1] == "## Title\nDawn\n## Verdict\nYes."  # or it would learn to retype
 
 
 def test_a_section_that_nobody_wrote_goes_back_and_the_users_own_text_does_not_fill_it():
@@ -54,8 +53,6 @@ def test_a_section_that_nobody_wrote_goes_back_and_the_users_own_text_does_not_f
     assert agency.run("## Verdict\nBad.").text == FILM
     assert "lacks these sections: ## Verdict" in said(boss, "user")[-1]
     assert said(boss, "user")[-1].endswith("## Verdict and any section that must be put right")
-    with pytest.raises(RunFailed, match="lacks these sections: ## Title, ## Cast"):
-        team(lambda _: "## Verdict\nMake it.", must_call=[])[0].run("Go")
 
 
 def test_a_workers_remark_under_another_heading_does_not_replace_that_section():
@@ -88,7 +85,6 @@ def test_references_are_expanded_first():
         "1. **Title**: Dusk\n2. **Cast**: Ada",
         "```markdown\n## Cast\nAda\n## Title\nDusk\n```",
         "Title: Dusk\n\nCast:\nAda",
-        "## Title\nDusk\n## Budget\nSmall\n## Cast\nAda\n## Verdict\n(unchanged)",
         "## Title\nDusk\n## Cast\nAda\n## Verdict\n",
     ],
 )
@@ -132,11 +128,15 @@ LINES = [
 
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(LINES), max_size=10))
-def test_putting_a_report_together_loses_none_of_the_models_words(lines):
+def test_splitting_a_text_loses_no_word_and_the_report_made_of_it_splits_the_same_way(lines):
     text = "\n".join(lines)
-    report = assemble(text, NAMES, dict.fromkeys(NAMES, ("writer", "held")))
-    assert all(report.text.count(f"x{n}") == text.count(f"x{n}") for n in range(1, 6))
-    assert not report.missing
+    try:
+        intro, sections = split(text, NAMES)
+    except Mistake:
+        reject()
+    report = "\n\n".join(map(closed, [intro, *(f"## {name}\n{body}" for name, body in sections.items())]))
+    assert all(report.count(f"x{n}") == text.count(f"x{n}") for n in range(1, 6))
+    assert split_report(report, NAMES) == {name: closed(body) for name, body in sections.items()}
 
 
 @pytest.mark.parametrize("sections", [["A", "a"], ["A: B"], [""], ["A\nB"], [3]])
@@ -150,14 +150,6 @@ def test_sections_and_an_output_type_exclude_each_other():
         Agency(Agent("a", "Write.", sections="A", output_type=type("Empty", (BaseModel,), {})))
 
 
-@pytest.mark.parametrize(
-    ("report", "title"),
-    [
-        ("## Dusk\n\nCast: Ada", "Dusk"),
-        ("# Dusk\n## Cast\nAda", "Dusk"),
-        ("# My report\n## Title\nDawn\n## Cast\nAda", "Dawn"),
-    ],
-)
-def test_a_report_that_begins_with_a_heading_of_its_own_gives_a_title_that_nobody_else_wrote(report, title):
-    agency, _ = team([WRITE, "## Verdict\nMake it."], writer=[report])
-    assert agency.run("Go").text == FILM.replace("Dusk", title)
+def test_a_heading_of_a_workers_own_is_not_taken_for_the_title():
+    agency, boss = team([WRITE, "## Title\nDusk\n## Verdict\nMake it."], writer=["# My report\n## Cast\nAda"])
+    assert agency.run("Go").text == FILM and results(boss)[0].endswith("write only ## Title and ## Verdict")

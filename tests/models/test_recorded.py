@@ -69,7 +69,9 @@ def test_a_call_is_run(server, sailor, asked, source, streamed):
 
 def test_a_call_that_the_model_only_described_goes_back(server, sailor, asked, streamed):
     server.play([replay("ollama", name) for name in ("call-as-text", "call", "answer")])
-    assert '"arguments"' not in play(sailor, streamed)[1] and asked == ["Brest"]
+    assert play(sailor, streamed)[0].text == recorded_text("ollama", "answer", streamed) and asked == [
+        "Brest"
+    ]
     assert "The call was not run" in server.requests[1]["messages"][-1]["content"]
 
 

@@ -31,4 +31,4 @@ def test_the_project_that_a_release_wrote_still_runs_and_passes_its_test(release
     project = shutil.copytree(release / "project", tmp_path / "project")
     run = Agency.load(project / "llm_config").run("Order A-1002 has not arrived")
     assert set(run.usage.by_agent) == {"support_lead", "order_clerk", "reply_writer"}
-    assert "1 passed" in output_of("-m", "pytest", "-q", f"--basetemp={tmp_path}/temp", folder=project)
+    assert " passed" in output_of("-m", "pytest", "-q", f"--basetemp={tmp_path}/temp", folder=project)

@@ -2,7 +2,8 @@
 
 `formats/N.json` holds the rows that format N wrote. Never rewrite one. For a new format, add its file with
 `python -m tests.storage.test_format`, on an empty database. `1-graph-in-tool.json` holds runs that the first
-release damaged, one of them killed while the graph ran.
+release damaged, one of them killed while the graph ran. `3-reports.json` holds what `record_reports` left on
+8b9fc82, which filled in old sections unasked.
 """
 
 import json
@@ -45,8 +46,41 @@ def record_runs():
     agency = bound([*boss, fault(401)], ["## Story\nTides."], ["Fine."])
     with pytest.raises(RunFailed):
         agency.run("darker", agency.run("contracts").thread_id)
+    loans(lambda _: "## Verdict\nNo.").run("incomplete")
     asking = [call("which_order"), call("call_finder_agent", task="Look.")]
     with_graph([asking]).run("questions", context={"shop": "Brest"}, key="T-1")
+
+
+def record_reports():
+    ask = call("call_writer_agent", task="Write.")
+    agency = loans([ask, "## Verdict\nAPPROVE", "I could not find loan 2"], ["## Summary\nSound."])
+    agency.run("Loan 2", agency.run("filled in").thread_id)
+    agency = loans(
+        [ask, "## Verdict\nAPPROVE", ask, call("pay", amount=1)], ["## Summary\nOne.", "## Summary\nTwo."]
+    )
+    agency.run("Loan 2", agency.run("paused revision").thread_id)
+    loans([ask, call("pay", amount=1)], [call("nothing"), "Sorry."], must_call="nothing").run(
+        "paused and lacking"
+    )
+    agency = desk(["Hello.", call("transfer_to_billing")], [call("call_leaf_agent", task="Book.")])
+    agency.run("Billing, please", agency.run("handed over\nfront: yes").thread_id)
+
+
+def nothing() -> str:
+    raise OSError
+
+
+def loans(boss, writer=(), **keys):
+    writer = agent("writer", writer, sections="Summary", tools=nothing, **keys)
+    keys = {"tools": pay, "needs_approval": pay, "sections": ["Summary", "Verdict"]}
+    return Agency(agent("boss", boss, delegates_to=writer, **keys))
+
+
+def desk(front, billing):
+    billing = agent(
+        "billing", billing, delegates_to=agent("leaf", echo, receives="task"), needs_approval="leaf"
+    )
+    return Agency(agent("front", front, hands_off_to=billing))
 
 
 def bound(boss, writer=(), leaf=()):
@@ -137,6 +171,50 @@ def test_a_run_that_a_graph_inside_a_tool_had_written_over_opens_whole_and_goes_
     assert run.text == "outer answer" and len(kinds) == 1 + (title == "worker")
     Agency(boss).run("more", stored[title])
     assert said(boss, "user") == [title, "more"]
+
+
+@pytest.mark.parametrize("stored", range(4, runs.FORMAT + 1), indirect=True)
+def test_an_incomplete_run_still_says_what_it_lacks(stored):
+    run = studio.load_run(stored["incomplete"])
+    assert (run.state, list(map(str, run.unmet))) == (
+        "incomplete",
+        ["boss: It lacks these sections: ## Summary."],
+    )
+
+
+filled_in_unasked = pytest.mark.parametrize("stored", ["3-reports"], indirect=True)
+
+
+@filled_in_unasked
+def test_a_report_keeps_the_text_that_it_was_delivered_with_though_today_it_would_have_another(
+    stored, tmp_path
+):
+    text, thread_id = (
+        "I could not find loan 2\n\n## Summary\nSound.\n\n## Verdict\nAPPROVE",
+        stored["filled in"],
+    )
+    file = studio.load_run(thread_id).save(tmp_path / "run.json")
+    for run in (studio.load_run(file), loans([]).resume(thread_id), loans([]).retake(file, offline=True)):
+        assert (run.state, run.text) == ("done", text)
+    assert loans([]).retake(file).text == "I could not find loan 2"
+
+
+@filled_in_unasked
+def test_a_paused_revision_goes_on_and_can_keep_a_section(stored):
+    run = loans(["## Verdict\n(unchanged)"]).resume(stored["paused revision"], approve=True)
+    assert (run.state, run.text) == ("done", "## Summary\nTwo.\n\n## Verdict\nAPPROVE")
+
+
+@filled_in_unasked
+def test_a_paused_run_whose_worker_lacked_a_section_ends_incomplete(stored):
+    run = loans(["## Summary\nNone.\n## Verdict\nNo."]).resume(stored["paused and lacking"], approve=True)
+    assert (run.state, [each.agent for each in run.unmet]) == ("incomplete", ["writer"])
+
+
+@filled_in_unasked
+def test_a_run_that_paused_after_a_hand_off_goes_on_with_its_conversation(stored):
+    thread_id = stored["handed over front: yes"]
+    assert "front: Hello." in desk([], [echo]).resume(thread_id, approve=True).text
 
 
 def test_a_run_from_a_newer_studio_is_listed_but_not_touched(stored, fresh_database):

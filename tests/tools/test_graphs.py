@@ -147,8 +147,7 @@ def test_a_new_task_closes_the_calls_that_the_graph_left_open(guarded):
 
 def test_a_node_can_ask_and_contracts_hold_for_its_answer():
     def work(state):
-        last = state["messages"][-1].text
-        return {"messages": [("ai", f"## Port\n{interrupt('Where?')}" if "lacks" in last else "No idea.")]}
+        return {"messages": [("ai", f"**Port:** {interrupt('Where?')}")]}
 
     agency = team(one_node(work), sections=["Port"])
     agency.resume(agency.run("Go").thread_id, answer="Brest")

@@ -11,9 +11,9 @@ from typing import Any
 from langchain_core.messages import AIMessage
 from langchain_core.messages.tool import tool_call
 
-from studio.config.roles import Role
+from studio.config.roles import Role, Tool
 from studio.engine.contracts.must_call import Duty
-from studio.models.repair import json_in, strictly
+from studio.models.text_json import json_in, strictly
 
 NOBODY = "nobody"
 # Shown the schema of a task, a small model writes out again what is attached for it.
@@ -24,15 +24,19 @@ Reply in JSON: {"task": THE CHANGE IN ONE SHORT SENTENCE}"""
 Question = tuple[str, dict[str, Any]]  # words and a schema. The model sees only the words.
 
 
-def ask_for_arguments(duty: Duty) -> Question:
-    tool, known = duty.role.tool_for(str(duty.due)), settled(duty, {})
+def ask_for_arguments(duty: Duty, spawned: Mapping[str, str]) -> Question:
+    tool, known = duty.role.tool_for(str(duty.due)), settled(duty, spawned)
     schema = tool.schema["function"].get("parameters", {})
     schema = schema | {
         "properties": {key: it for key, it in schema.get("properties", {}).items() if key not in known},
         "required": [key for key in schema.get("required", ()) if key not in known],
     }
+    is_open = tool.agent and "thread_id" not in known
+    if is_open:
+        schema["properties"]["thread_id"] = {"type": "string", "enum": threads_with(tool, spawned)}
+        schema["required"].append("thread_id")
     how = f"Reply with its arguments alone, in JSON: {json.dumps(schema)}"
-    if tool.attaches:
+    if tool.attaches and not is_open:
         how = f"{duty.due} already has the texts that it needs. {CHANGE if duty.optional else ADVICE}"
     return f"Now call {duty.due}. {duty.role.about[str(duty.due)]}\n{how}", schema
 
@@ -42,8 +46,14 @@ def settled(duty: Duty, spawned: Mapping[str, str]) -> dict[str, Any]:
     tool = duty.role.tool_for(str(duty.due))
     if duty.due in tool.recipients:
         return {"recipient_agent": duty.due}
-    threads = [thread_id for thread_id, agent in spawned.items() if agent == tool.agent]
-    return {"thread_id": threads[-1] if threads else None} if tool.agent else {}
+    threads = threads_with(tool, spawned)
+    if not tool.agent or len(threads) > 1:  # only the model knows which of them it means
+        return {}
+    return {"thread_id": threads[0] if threads else None}
+
+
+def threads_with(tool: Tool, spawned: Mapping[str, str]) -> list[str]:
+    return [thread_id for thread_id, agent in spawned.items() if agent == tool.agent]
 
 
 def as_call(reply: AIMessage, duty: Duty, spawned: Mapping[str, str], call_id: str) -> AIMessage:
@@ -70,5 +80,8 @@ def choice_in(reply: AIMessage) -> str | None:
 
 
 def object_in(reply: AIMessage) -> dict[str, Any] | None:
-    found = strictly(json_in(str(reply.text)))
+    try:
+        found = strictly(json_in(str(reply.text)))
+    except ValueError:  # it holds several
+        return None
     return found if isinstance(found, dict) else None

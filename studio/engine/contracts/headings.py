@@ -1,41 +1,83 @@
 """Finding sections in a text, under headings as models really write them."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from textwrap import indent
+from typing import NamedTuple
 
-MARKED = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+from studio.errors import Mistake
+
+MARKED = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
 BOLD = re.compile(r" {0,3}(?:\d+[.)] +)?(?:\*\*|__)")
-FENCE = re.compile(r" {0,3}(```|~~~)")
-WRAPPED = re.compile(r"\s*```(?:markdown|md)?\n(.*)\n```\s*", re.DOTALL)
-LEFT_OUT = re.compile(r"[\s.…]*|[\W_]*(unchanged|no changes?|(same )?as (above|before))[\W_]*", re.IGNORECASE)
+FENCE = re.compile(r" {0,3}(`{3,}(?!.*`)|~{3,})(.*)")
+WRAPPED = re.compile(r"```(?:markdown|md)?\r?\n(.*)\n```", re.DOTALL)
+UNCHANGED = "(unchanged)"
 
 
-@dataclass
-class Part:
-    """A stretch of a text: one of the sections that were looked for, or what stands between them."""
-
-    name: str | None
-    lines: list[str]
-
-    @property
-    def body(self) -> str:
-        return re.sub(r"\n[ \t]*(---+|\*\*\*+)\Z", "", "\n".join(self.lines).strip("\r\n").rstrip()).rstrip()
+class Heading(NamedTuple):
+    name: str
+    rest: str = ""  # what follows on its line, as in `## Title: Dusk`
 
 
-def heading(line: str, names: Sequence[str], *, labels: bool) -> tuple[str, str] | None:
-    """The section that a line begins, and the rest of the line: `## Title: X` gives `("Title", "X")`.
+class Parts(NamedTuple):
+    intro: str  # what stands before the first section
+    sections: dict[str, str]
 
-    With `labels`, a bare `Title:` counts too.
-    """
-    marked = MARKED.match(line)
-    label, colon, rest = (marked[2] if marked else line).partition(":")
-    if not marked and not BOLD.match(line) and not (colon and labels):
-        return None
-    if label.count("**") % 2:  # `**Cast:** X` and `**Title: X**`
-        rest = rest.replace("**", "", 1)
-    name = next((name for name in names if plain(name) == plain(label)), None)
-    return (name, rest.strip()) if name else None
+
+def split(text: str, names: Sequence[str]) -> Parts:
+    """Cut a model's text at these headings. Raises `Mistake` if one of them stands twice."""
+    wrapped = WRAPPED.fullmatch(text.strip())
+    if wrapped and "```" not in wrapped[1]:
+        text = wrapped[1]
+    lines = text.split("\n")
+    found = headings_in(lines, names) or headings_in(lines, names, labels=True)
+    written = [each.name for each in found.values()]
+    for name in names:
+        if written.count(name) > 1:
+            raise Mistake(
+                f"It has the heading {name} more than once. Keep one, and start any quoted line with >."
+            )
+    return cut(lines, found)
+
+
+def split_report(report: str, names: Sequence[str]) -> dict[str, str]:
+    """The sections of a report that the engine put together. In those, only `## Name` is a heading."""
+    lines, exact = report.split("\n"), {f"## {name}": Heading(name) for name in names}
+    found = {number: exact[lines[number]] for number in outside_code(lines)[0] if lines[number] in exact}
+    return cut(lines, found).sections
+
+
+def cut(lines: list[str], found: dict[int, Heading]) -> Parts:
+    """A section runs to the next heading that was found, so it keeps any other headings below it."""
+    bounds, sections = [*found, len(lines)], {}
+    for start, end in zip(found, bounds[1:], strict=True):
+        sections[found[start].name] = trimmed([found[start].rest, *lines[start + 1 : end]])
+    return Parts(trimmed(lines[: bounds[0]]), sections)
+
+
+def trimmed(lines: list[str]) -> str:
+    """The lines as one text, without blank lines around it or a rule below it."""
+    text = "\n".join(lines).strip("\r\n").rstrip()
+    above, _, last = text.rpartition("\n")
+    return above.rstrip() if re.fullmatch(r"---+|\*\*\*+", last.strip()) else text
+
+
+def headings_in(lines: list[str], names: Sequence[str], *, labels: bool = False) -> dict[int, Heading]:
+    """The headings by line number. With `labels`, a bare `Title:` counts too."""
+    by_spelling, found = {plain(name): name for name in names}, {}
+    for number in outside_code(lines)[0]:
+        marked = MARKED.match(lines[number])
+        line = marked[1] if marked else lines[number]
+        label, colon, rest = line.partition(":")
+        if not (marked or BOLD.match(line) or (colon and labels)):
+            continue
+        if label.count("**") % 2:  # `**Cast:** X` and `**Title: X**`
+            rest = rest.replace("**", "", 1)
+        if not colon and plain(label).endswith(UNCHANGED):  # `## Cast (unchanged)`
+            label, rest = plain(label).removesuffix(UNCHANGED), UNCHANGED
+        if name := by_spelling.get(plain(label)):
+            found[number] = Heading(name, rest.strip())
+    return found
 
 
 def plain(label: str) -> str:
@@ -44,52 +86,37 @@ def plain(label: str) -> str:
     return " ".join(unnumbered.replace("&", " and ").casefold().split()).strip("*_# ")
 
 
-def split(text: str, names: Sequence[str]) -> list[Part]:
-    """Cut a text at these headings. Any other heading ends a section, unless it is of a lower level."""
-    lines = (wrapped[1] if (wrapped := WRAPPED.fullmatch(text)) else text).split("\n")
-    outside = list(outside_fences(lines))
-    labels = not any(heading(lines[number], names, labels=False) for number in outside)
-    starts: dict[str, tuple[int, int, str]] = {}
-    for number in sorted(outside, key=lambda number: level(lines[number])):
-        if found := heading(lines[number], names, labels=labels):  # a name's most prominent line begins it
-            starts.setdefault(found[0], (number, level(lines[number]), found[1]))
-    begins = {number: (name, depth, rest) for name, (number, depth, rest) in starts.items()}
-    parts, open_level, headings = [Part(None, [])], 0, set(outside)
+def outside_code(lines: list[str]) -> tuple[list[int], str]:
+    """The numbers of the lines that are in no code block, and the fence of a block that is left open."""
+    outside, fence = [], ""
     for number, line in enumerate(lines):
-        if number in begins:
-            name, depth, rest = begins[number]
-            parts.append(Part(name, [rest]))
-            open_level = depth if depth <= 6 else 2
-            continue
-        if number in headings and level(line) <= open_level:
-            if parts[-1].body:  # if not, the section is made of such headings: `## Scenes`, `## Scene 1`
-                parts.append(Part(None, []))
-            open_level = 0
-        parts[-1].lines.append(line)
-    return parts
+        found = FENCE.match(line)
+        if found and not fence:
+            fence = found[1]
+        elif found and found[1].startswith(fence) and not found[2].strip():
+            fence = ""
+        elif not fence:
+            outside.append(number)
+    return outside, fence
 
 
-def level(line: str) -> int:
-    """1 for `#`, 2 for `##` and so on, and 7 for any other line."""
-    return len(marked[1]) if (marked := MARKED.match(line)) else 7
+def closed(text: str) -> str:
+    """The text with its last code block closed, or that would swallow the headings after it."""
+    fence = outside_code(text.split("\n"))[1]
+    return f"{text}\n{fence}" if fence else text
 
 
-def outside_fences(lines: list[str]) -> Iterator[int]:
-    fenced = False
-    for number, line in enumerate(lines):
-        fenced ^= FENCE.match(line) is not None
-        if not fenced:
-            yield number
+def needs_quoting(text: str, names: Sequence[str]) -> bool:
+    """Whether this text, put into another, could add one of these headings to it or hide one."""
+    lines = text.split("\n")
+    unfenced = [line for line in lines if not FENCE.match(line)]
+    return bool(headings_in(unfenced, names, labels=True) or outside_code(lines)[1])
 
 
-def bodies(text: str, names: Sequence[str]) -> dict[str, str]:
-    """The sections that a text has. An empty one, or one that only says "(unchanged)", is left out."""
-    return {
-        part.name: part.body for part in split(text, names) if part.name and not LEFT_OUT.fullmatch(part.body)
-    }
+def as_quote(text: str) -> str:
+    """A block quote, in which no line is a heading of the text around it."""
+    return "\n" + indent(text.strip("\n"), "> ", lambda _: True) + "\n\n"
 
 
-def own_heading(text: str, names: Sequence[str]) -> str | None:
-    """The heading that a text begins with, if it is none of these."""
-    marked = MARKED.match(text.lstrip())
-    return marked[2].strip() if marked and not heading(marked[0], names, labels=False) else None
+def says_unchanged(text: str) -> bool:
+    return text.strip("*_.` \t\r\n").casefold() == UNCHANGED

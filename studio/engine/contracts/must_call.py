@@ -1,81 +1,103 @@
-"""`must_call`: the calls that an agent owes before its first answer on a thread.
+"""`must_call`: the calls that an agent owes before its first answer on a thread, and the order of its steps.
 
 What is owed is worked out from the stored conversation at each step, so a crash cannot lose track of it.
 """
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from studio.config.roles import Role
-from studio.storage.history import Messages, calls_of, find_last, has_failed, is_sound, kind_of, note_of
+from studio.engine.contracts.sources import attempts, batches, latest_attempts, shortfalls
+from studio.storage.history import Messages, calls_of, find_last, is_sound, kind_of, note_of
+from studio.text import first_words
 
 TRIES = 3  # replies in a row with no call that can run, before the run stops
 DETOURS = 3  # steps with other calls, such as revisions, before nothing but the due call will do
+NOT_YET = "This call was not run. Call {} first, and wait for the result."
 
 
-@dataclass
 class Duty:
-    """Where a conversation stands with its agent's `must_call`."""
+    """Where a conversation stands with its agent's `must_call`. Each name in that list is a step."""
 
-    role: Role
-    owed: list[str]  # agents and tools, in order
-    optional: list[str]  # after the first answer: those that it may go back to for this task
-    lifted: bool = False  # the first one owed has failed, and the agent may say so
-    misses: int = 0
-    detours: int = 0
+    def __init__(self, role: Role, history: Messages, *, may_delegate: bool) -> None:
+        self.role, self.steps = role, role.must_call
+        self.due: str | None = None  # the step that has to be called before the agent may answer
+        self.optional: list[str] = []  # on a later task, the steps that it may go back to
+        self.lifted = False  # a step has fallen short in this task, so the agent may say what is missing
+        self.unmet: list[str] = []  # why an answer would now be incomplete
+        self.unfinished: list[str] = []  # the steps that have never succeeded, or whose latest call has not
+        self.chosen: str | None = None  # the one of `optional` that the model has named, and not yet called
+        self.misses = self.detours = 0
+        if self.steps:
+            self._read(history, may_delegate)
 
-    @classmethod
-    def of(cls, role: Role, history: Messages, *, may_delegate: bool) -> "Duty":
-        if not role.must_call:
-            return cls(role, [], [])
-        if any(is_sound(message, "answer") for message in history):
-            duty, history = cls(role, [], list(role.may_return_to)), history[find_last(history, "task") :]
-        else:
-            duty = cls(role, list(role.must_call), [])
-        results = {message.id: message for message in history if kind_of(message) == "result"}
-        for message in history:
-            duty.take_in(message, results)
-        if duty.due and not may_delegate and not role.tool_for(duty.due).function:
-            duty.lifted = True
-        return duty
+    def _read(self, history: Messages, may_delegate: bool) -> None:
+        start = find_last(history, "task")
+        is_later = any(is_sound(message, "answer") for message in history[:start])
+        done, last_success = progress(self.steps, history)
+        for step in self.steps:
+            if step not in self.steps[:done] or shortfalls(latest_attempts(history, step)):
+                self.unfinished.append(step)
+        # After an incomplete answer, the rest is owed again only once the call that failed has succeeded.
+        owed = self.steps[done:] if not is_later or last_success > start else ()
+        if owed:
+            self.due = next((step for step in self.steps[:done] if step in self.unfinished), owed[0])
+        if is_later:
+            offered = (it for it in self.steps if it in self.role.may_return_to or it in self.unfinished)
+            self.optional = [step for step in offered if not self._waits_for(step, ())]
+        for at in range(start, len(history)):
+            self._take_in(history[at], is_detour=at > last_success)
+        self.due = self.due or self.chosen
 
-    def take_in(self, message: BaseMessage, results: dict[str | None, BaseMessage]) -> None:
+        short = {step: shortfalls(attempts(history[start:], step)) for step in self.steps}
+        if self.due:
+            too_deep = not may_delegate and not self.role.tool_for(self.due).function
+            if too_deep or any(each.call.was_tried for each in short[self.due]):
+                self.due = None
+        for step, found in short.items():
+            # A report that is incomplete gives its own reasons, which the answer passes on.
+            if failure := next((each for each in found if each.failed), None):
+                cause = failure.text.removeprefix("Error: ").partition("\nThread id: ")[0]
+                self.unmet.append(f"It must call {step}, and that call failed: {first_words(cause, 200)}")
+            elif step in owed and not found:
+                self.unmet.append(f"It must call {step}, and has not.")
+        self.lifted = not self.due and bool(self.unmet or any(short.values()))
+
+    def _take_in(self, message: BaseMessage, *, is_detour: bool) -> None:
         note = note_of(message)
-        if kind_of(message) == "task":
-            self.lifted, self.misses, self.detours = False, 0, 0
-        elif "chose" in note:  # see by_schema.py
-            self.owed = [name for name in self.optional if name == note["chose"]]
-            self.optional = self.optional if self.owed else []
+        if "chose" in note:  # see by_schema.py
+            self.chosen, self.detours = note["chose"] if note["chose"] in self.steps else None, 0
+            self.optional = self.optional if self.chosen else []
         elif "set_aside" in note:
             self.misses += 1
         elif kind_of(message) == "calls":
-            ran = [call for call in calls_of(message) if not call.error]
-            own = [results[call.id] for call in ran if {call.tool, call.agent} & set(self.owed[:1])]
-            called = {name for call in ran for name in (call.tool, call.agent)}
-            self.optional = [name for name in self.optional if name not in called]
-            self.misses = 0 if ran else self.misses + 1
-            self.detours = 0 if own else self.detours + bool(ran)
-            if own:
-                # A report lacks sections only if a call further down has failed.
-                self.lifted = all(has_failed(result) or "missing" in note_of(result) for result in own)
-                self.owed = self.owed if self.lifted else self.owed[1:]
+            tried = [call for call in calls_of(message) if call.was_tried]
+            called = {name for call in tried for name in (call.tool, call.agent)}
+            self.optional = [step for step in self.optional if step not in called]
+            self.chosen = None if self.chosen in called else self.chosen
+            self.misses = 0 if tried else self.misses + 1
+            self.detours += bool(tried) and is_detour
         elif kind_of(message) == "draft":  # it has begun to answer
             self.optional = []
 
-    @property
-    def due(self) -> str | None:
-        return self.owed[0] if self.owed and not self.lifted else None
+    def _waits_for(self, step: str | None, beside: Collection[str | None]) -> str | None:
+        """The first step before this one that is unfinished, or is being called `beside` it."""
+        earlier = self.steps[: self.steps.index(step)] if step in self.steps else self.steps
+        return next((each for each in earlier if each in self.unfinished or each in beside), None)
 
-    def objection(self, tool: str, agent: str | None) -> str | None:
-        """Why this call may not be made yet, if it may not."""
-        if not self.due or self.due in (tool, agent):
-            return None
-        called = self.role.must_call[: -len(self.owed)]
-        too_early = any(name in self.owed and name not in called for name in (tool, agent))
-        if too_early or self.detours >= DETOURS:
-            return f"This call was not run. Call {self.due} first, and wait for the result."
-        return None
+    def objection(self, tool: str, agent: str | None, beside: Collection[str | None] = ()) -> dict[str, Any]:
+        """The plan of a call that may not be made yet, or else nothing. `beside` are its reply's steps.
+
+        The order holds on later tasks too, and a hand-off comes after every step.
+        """
+        step = next((name for name in (tool, agent) if name in self.steps), None)
+        if (step or self.role.tools[tool].hands_to) and (first := self._waits_for(step, beside)):
+            return {"error": NOT_YET.format(first)}
+        if self.due not in (None, step) and self.detours >= DETOURS:
+            return {"error": NOT_YET.format(self.due), "postponed": True}
+        return {}
 
     def tool_choice(self) -> str:
         """The due tool's name, or "any" while the model may also go back to another."""
@@ -85,11 +107,24 @@ class Duty:
 
     def hopeless(self, reply: BaseMessage) -> str | None:
         """Why the run should stop, if this reply is one miss too many. A resume gets `TRIES` more."""
-        errors = [plan.get("error") for plan in note_of(reply).get("plan", ())]
-        if not self.due or kind_of(reply) == "answer" or not all(errors) or (self.misses + 1) % TRIES:
+        calls = calls_of(reply) if kind_of(reply) == "calls" else []
+        is_miss = kind_of(reply) != "answer" and not any(call.was_tried for call in calls)
+        if not self.due or not is_miss or (self.misses + 1) % TRIES:
             return None
-        cause = f"Its last call was refused: {errors[0]}" if errors else "Its last reply was plain text."
+        cause = f"Its last call was refused: {calls[0].error}" if calls else "Its last reply was plain text."
         return (
             f"must call {self.due}, and in {TRIES} tries its model gave neither that call nor its arguments "
             f"as JSON. {cause} Resume the run to try again, or with a model that can call tools."
         )
+
+
+def progress(steps: tuple[str, ...], history: Messages) -> tuple[int, int]:
+    """How many steps have succeeded in order, and the position of the reply that called the last of them."""
+    done, position = 0, -1
+    for step in steps:
+        calls = (each for batch in batches(history, step) for each in batch)
+        success = next((each for each in calls if each.reply > position and not each.fell_short), None)
+        if success is None:
+            break
+        done, position = done + 1, success.reply
+    return done, position

@@ -1,76 +1,205 @@
-"""`sections`: a report is put together from what its model wrote and what the thread already holds."""
+"""`sections`: a report is what its model wrote or kept, and what its workers gave for the task in hand."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from studio.config.roles import Role
-from studio.engine.contracts.headings import bodies, own_heading, plain, split
-from studio.storage.history import Messages, is_sound, note_of
-from studio.storage.reports import delivered, report_in
+from studio.engine.contracts import headings, sources
+from studio.engine.contracts.headings import UNCHANGED, as_quote, says_unchanged
+from studio.errors import Mistake
+from studio.storage.history import Messages, find_last, is_sound, note_of
+from studio.storage.reports import delivered, expand_references
 
-OWN_ANSWER = ""  # in place of a worker's name, as the source of a section
+OWN_ANSWER = ""  # in place of a worker's name, as the source of a section that the model kept
+NO_REPORT = {"remark", "hands_to"}  # an answer with one of these in its note has no sections
+
+
+class Offer(NamedTuple):
+    """A worker's text for one section."""
+
+    source: str
+    text: str
 
 
 class Assembled(NamedTuple):
     text: str
     filled: dict[str, str]  # the sections that the engine put in, and whose they are
     missing: list[str]
+    is_remark: bool = False
 
 
-def reminder(names: Sequence[str], held: Collection[str], correction: str) -> str:
-    """What is left to write. It ends a request, because a small model heeds little else.
+class Sections:
+    """What an agent's answer to the task in hand can be completed with."""
 
-    `correction` is what the model was told about its last draft. Each `## Section` in it is asked for again.
-    """
-    if not held:
-        return ""
-    blamed = [name for name in held if f"## {name}" in correction]
-    if left := [f"## {name}" for name in names if name not in held or name in blamed]:
-        left += ["any section that must be put right"] if correction and not blamed else []
-        done = ", ".join(name for name in names if name in held and name not in blamed)
-        kept = f"Your report already has {done}, so do not repeat them. " if done else ""
-        return f"{kept}When you answer, write only {' and '.join(left)}"
-    return (
-        "Your report keeps each section that you leave out. When you answer, "
-        f"write only what changes, under one of: {', '.join(f'## {name}' for name in names)}"
-    )
+    def __init__(self, role: Role, roles: Mapping[str, Role], history: Messages) -> None:
+        self.names, self.history, self.references = role.agent.sections, history, role.agent.references
+        self.in_hand = history[find_last(history, "task") :]
+        workers = (*role.agent.delegates_to, *role.agent.talks_to)
+        self.declared = {name: roles[name].agent.sections for name in workers}
+        self.offers = self._offers()
+        answers = [at for at, message in enumerate(history) if is_sound(message, "answer")]
+        self.is_later = bool(answers)
+        self.earlier = self._earlier(answers)
 
-
-def on_thread(
-    history: Messages, names: Sequence[str], roles: Mapping[str, Role]
-) -> dict[str, tuple[str, str]]:
-    """The newest text for each section, and whose it is."""
-    newest: dict[str, tuple[str, str]] = {}
-    strays: dict[str, tuple[str, str]] = {}  # a worker's remark under another's heading must not replace it
-    guessed: dict[str, tuple[str, str]] = {}
-    for at in reversed(range(len(history))):
-        message, note = history[at], note_of(history[at])
-        if is_sound(message, "answer"):
-            source, text, theirs = OWN_ANSWER, delivered(history[: at + 1]), names
-        elif is_sound(message, "result") and "agent" in note:
-            source, text = note["agent"], report_in(message)
-            theirs = (roles[source].agent.sections if source in roles else ()) or names
+    def _sections_from(self, source: str, attempt: sources.Attempt) -> dict[str, str]:
+        """Those of our sections that a report has. It has none if it can be read in two ways."""
+        if attempt.result is None or attempt.failed or "remark" in note_of(attempt.result):
+            return {}
+        if theirs := self.declared[source]:
+            # It may add a section of ours that no worker has as its own, but never another worker's.
+            owned = {headings.plain(name) for names in self.declared.values() for name in names}
+            free = [name for name in self.names if headings.plain(name) not in owned]
+            found = headings.split_report(attempt.text, [*theirs, *free])
         else:
-            continue
-        newest = {plain(name): (source, body) for name, body in bodies(text, theirs).items()} | newest
-        strays = {plain(name): (source, body) for name, body in bodies(text, names).items()} | strays
-        if title := own_heading(text, names):  # models write `## Dusk` for `## Title`. The first one counts.
-            guessed["title"] = source, title
-        if all(plain(name) in newest for name in names):
-            break
-    return {name: found for name in names if (found := (guessed | strays | newest).get(plain(name)))}
+            text = attempt.text
+            for start, end in reversed(note_of(attempt.result).get("quoted", ())):
+                text = text[:start] + as_quote(text[start:end]) + text[end:]
+            try:
+                found = headings.split(text, self.names).sections
+            except Mistake:
+                return {}
+        ours = {headings.plain(name): name for name in self.names}
+        return {ours[key]: text for name, text in found.items() if (key := headings.plain(name)) in ours}
+
+    def _offers(self) -> dict[str, Offer]:
+        """The sections for which this task's reports leave just one text. The model writes any other."""
+        offers: dict[str, list[Offer | None]] = {}
+        for source in self.declared:
+            found = [each for each in sources.attempts(self.in_hand, source) if not each.mended]
+            reports = {each: self._sections_from(source, each) for each in found}
+            for name in self.names:
+                if any(sections.get(name) for sections in reports.values()):
+                    text = joined(name, reports)
+                    offers.setdefault(name, []).append(Offer(source, text) if text else None)
+        return {
+            name: first
+            for name, (first, *others) in offers.items()
+            if first and all(other and other.text == first.text for other in others)
+        }
+
+    def _earlier(self, answers: list[int]) -> dict[str, str]:
+        """The sections of the agent's last report, less those of any worker whose latest call fell short."""
+        reports = (at for at in reversed(answers) if not note_of(self.history[at]).keys() & NO_REPORT)
+        if (at := next(reports, None)) is None:
+            return {}
+        hidden = set()
+        for source in self.declared:
+            if sources.shortfalls(sources.latest_attempts(self.history, source)):
+                for batch in sources.batches(self.history, source):
+                    hidden |= {name for each in batch for name in self._sections_from(source, each)}
+        found = headings.split_report(delivered(self.history[: at + 1]), self.names)
+        return {name: text for name, text in found.items() if name not in hidden}
+
+    def assemble(self, answer: str) -> Assembled:
+        """The report, with its sections in order. Raises `Mistake` if the answer can mean two things."""
+        intro, written = headings.split(answer, self.names)  # before any reference can bring in a heading
+        if self._repeats_offers(intro):
+            intro = ""
+        elif self.is_later and not written:
+            return Assembled(self._expanded(answer), {}, [], is_remark=True)
+        texts, filled = {}, {}
+        for name in self.names:
+            own, offer = written.get(name, ""), self.offers.get(name)
+            if says_unchanged(own) and name in self.earlier:
+                self._check_kept(name)
+                texts[name], filled[name] = self.earlier[name], OWN_ANSWER
+            elif own and not says_unchanged(own):
+                if any(map(says_unchanged, own.splitlines())):
+                    raise Mistake(f"Under ## {name}, write either {UNCHANGED} alone or the whole section.")
+                texts[name] = self._expanded(own)
+            elif offer:
+                texts[name], filled[name] = self._fitted(offer.text), offer.source
+        parts = [self._expanded(intro), *(f"## {name}\n{text}" for name, text in texts.items())]
+        missing = [name for name in self.names if name not in texts]
+        return Assembled("\n\n".join(map(headings.closed, filter(None, parts))), filled, missing)
+
+    def _check_kept(self, name: str) -> None:
+        offer = self.offers.get(name)
+        if offer and offer.text != self.earlier[name]:
+            raise Mistake(
+                f"It calls {name} unchanged, but {offer.source} has just changed it. "
+                "Leave that heading out to have the new text put in, or write the section yourself."
+            )
+
+    def _fitted(self, text: str) -> str:
+        """A worker's section, as a quote if a reader would take one of its lines for a heading of ours."""
+        lines = text.split("\n")
+        has_ours = any(headings.MARKED.match(lines[at]) for at in headings.headings_in(lines, self.names))
+        return as_quote(text).strip() if has_ours else text
+
+    def _expanded(self, text: str) -> str:
+        """The text with its references filled in. One that holds a heading of ours is set as a quote."""
+        if not self.references:
+            return text
+        return expand_references(text, self.history, self._set_off).strip()
+
+    def _set_off(self, text: str) -> str:
+        return as_quote(text) if headings.needs_quoting(text, self.names) else text
+
+    def _repeats_offers(self, text: str) -> bool:
+        """Whether a text only refers to a report whose sections are put in anyway."""
+        if not self.references:
+            return False
+        try:
+            above, sections = headings.split(expand_references(text, self.history), self.names)
+        except Mistake:
+            return False
+        offered = {name: offer.text for name, offer in self.offers.items()}
+        return bool(sections) and not above and sections.items() <= offered.items()
+
+    def reminder(self, correction: str) -> str:
+        """What is left to write. It ends a request, because a small model heeds little else.
+
+        `correction` is what the model was told about its last draft. A `## Section` in it is asked for again.
+        """
+        done = [name for name in self.names if name in self.offers and f"## {name}" not in correction]
+        left = [name for name in self.names if name not in done]
+        words = [f"Your report already has {', '.join(done)}, so do not repeat them."] if done else []
+        if done and left:
+            is_vague = correction and len(done) == len(self.offers)
+            others = " and any section that must be put right" if is_vague else ""
+            words.append(f"When you answer, write only {listed(left, ' and ')}{others}")
+        elif done and correction:
+            words.append("Write only the sections that must be put right, each under its heading.")
+        elif done:
+            words.append(f"To deliver it as it is, answer with this one line: ## {done[0]}")
+        elif self.earlier:
+            words.append(f"Your report needs all its headings again: {listed(left)}")
+        if keepable := [name for name in left if name in self.earlier]:
+            return (
+                f"{' '.join(words)}\nYou may keep {', '.join(keepable)} from your last report: "
+                f"under a heading whose text needs no change, write only {UNCHANGED}. "
+                "Write out each section that changes."
+            )
+        return " ".join(words)
 
 
-def assemble(answer: str, names: Sequence[str], held: dict[str, tuple[str, str]]) -> Assembled:
-    """The sections in order. What else the answer says stays, below the section that it followed."""
-    own, after = bodies(answer, names), dict[str | None, list[str]]()
-    last = None
-    for part in split(answer, names):
-        last = part.name or last
-        if not part.name:
-            after.setdefault(last, []).append(part.body)
-    filled = {name: held[name][0] for name in names if name not in own and name in held}
-    texts, pieces = {name: held[name][1] for name in filled} | own, after[None]
-    for name in names:
-        pieces += [f"## {name}\n{texts[name]}" if name in texts else "", *after.get(name, ())]
-    return Assembled("\n\n".join(filter(None, pieces)), filled, [name for name in names if name not in texts])
+def joined(name: str, reports: dict[sources.Attempt, dict[str, str]]) -> str:
+    """One worker's text for a section: its one report's, or that of each call of a fan-out, under its task.
+
+    It is empty if a later call may or may not have been meant to replace an earlier one, or if a report has
+    none of the headings, and so may hold what belongs here.
+    """
+    given = [each for each, sections in reports.items() if each.failed or name in sections]
+    unread = [each for each, sections in reports.items() if not (each.failed or sections)]
+    texts = ["This call failed." if each.failed else reports[each][name] for each in given]
+    if unread or len({each.first_asked for each in given}) > 1 or any(map(says_unchanged, texts)):
+        return ""
+    if len(given) == 1:
+        return texts[0]
+    parts = (
+        f"### Task: {each.task}\n{headings.closed(text)}" for each, text in zip(given, texts, strict=True)
+    )
+    return "\n\n".join(parts)
+
+
+def quoted_spans(report: str, given: Iterable[str], names: Sequence[str]) -> list[list[int]]:
+    """Where a worker's report repeats a text that it was given, if that could pass for its own sections."""
+    texts = [re.escape(text.strip()) for text in given if headings.needs_quoting(text, names)]
+    longest_first = "|".join(sorted(texts, key=len, reverse=True))
+    return [list(found.span()) for found in re.finditer(longest_first, report)] if texts else []
+
+
+def listed(names: Sequence[str], between: str = ", ") -> str:
+    return between.join(f"## {name}" for name in names)

@@ -44,7 +44,12 @@ NOT_DONE = "## Not done"
 # What the engine writes into a request for an agent with contracts.
 SECTIONS = re.compile(r"^The sections of your report are: (.*?)\. Start each", re.M)
 ENGINES_OWN = re.compile(r"\{\{report:|^The sections of your report are|^Before your first answer, call")
-REMINDER = re.compile(r"\n\nYour report (already has|keeps each section) .*\Z")
+REMINDER = re.compile(
+    r"\n\nYour report (?:already has (.*?), so do not|needs all its).*"
+    r"(?:\nYou may keep (.*?) from your .*)?\Z"
+)
+INCOMPLETE = re.compile(r"\n\nThis report is incomplete\. .*\Z")
+UNCHANGED = "(unchanged)"
 ATTACHED = re.compile(r"\n\nAttached is the [^\n]*:\n")
 
 
@@ -88,8 +93,11 @@ class Chat:
         self.now: list[Result] = []  # those since the latest message
         self.reports: dict[str, Result] = {}  # the latest good one from each source
         self.start, self.draft = 0, ""  # the place of the brief in `said`, and the latest report on it
-        self.held: dict[str, Section] = {}  # what the engine would put in for a section that is left out
+        self.held: dict[str, Section] = {}  # the latest text of each of the agent's `sections`
+        self.answered: dict[str, Section] = {}  # the same, as of its last answer
         self.read(request["messages"])
+        told = REMINDER.search(text_of(request["messages"][-1]))
+        self.filled, self.keepable = (set(map(key, (told and told[n] or "").split(", "))) for n in (1, 2))
         self.message, self.ask = self.said[-1], opening(self.said[-1])
         self.brief, *notes = self.said[self.start :] or [self.message]
         self.is_note = bool(notes)
@@ -110,7 +118,7 @@ class Chat:
     def read(self, messages: list[Json]) -> None:
         sources: dict[str, str] = {}
         for message in messages:
-            text = REMINDER.sub("", text_of(message))
+            text = INCOMPLETE.sub("", REMINDER.sub("", text_of(message)))
             if message["role"] in ("system", "developer"):
                 self.prompt += text + "\n"
             elif message["role"] == "user":
@@ -129,7 +137,9 @@ class Chat:
             elif not message.get("tool_calls"):
                 in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: self.report_of(name[1]), text)
                 self.hold(in_full)
-                if parts := self.held | sections(in_full):
+                self.answered = dict(self.held)
+                others = {name: it for name, it in sections(in_full).items() if name not in self.required}
+                if parts := self.held | others:
                     self.draft = written(parts.values())
             for call in message.get("tool_calls") or ():
                 recipient = facts(call["function"]["arguments"] or "").get("recipient_agent")
@@ -140,7 +150,10 @@ class Chat:
         return "".join(report.body for report in self.reports.values() if slug(report.source) == slug(name))
 
     def hold(self, text: str) -> None:
-        self.held |= {name: part for name, part in sections(text).items() if name in self.required}
+        parts = sections(text).items()
+        self.held |= {
+            name: it for name, it in parts if name in self.required and it.body not in ("", UNCHANGED)
+        }
 
     @property
     def stopped(self) -> bool:
@@ -289,8 +302,18 @@ def prose(chat: Chat) -> str:
     if not headings or (asks and chat.is_note and not chat.headings):
         return recall(chat.said, chat.draft, asks)
     parts = report(chat, headings)
-    new = [part for part in parts if part.body != chat.held.get(key(part.heading), Section("", "")).body]
+    new = filter(None, (shortened(chat, part) for part in parts))
     return "\n\n".join(filter(None, [written(new), *not_done])) or written(parts[-1:])
+
+
+def shortened(chat: Chat, part: Section) -> Section | None:
+    """Nothing for a section that the engine puts in, and one word for a section that may be kept."""
+    name = key(part.heading)
+    if (name in chat.filled or chat.stopped) and name in chat.held and chat.held[name].body == part.body:
+        return None
+    if name in chat.keepable and name in chat.answered and chat.answered[name].body == part.body:
+        return Section(part.heading, UNCHANGED)
+    return part
 
 
 def written(parts: Iterable[Section]) -> str:

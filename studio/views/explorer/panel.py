@@ -144,7 +144,8 @@ class Panel:
         error = explorer.error or (not explorer.busy and record.error)
         elsewhere = ELSEWHERE if explorer.stoppable and not explorer.running else ""
         note = explorer.note or elsewhere or explorer.read_only
-        self.notices.value = part("notice", error, "failed") + part("notice", note, "queued")
+        unmet = "" if explorer.running else part("unmet", record.unmet)
+        self.notices.value = part("notice", error, "failed") + unmet + part("notice", note, "queued")
 
     def draw_approvals(self) -> None:
         explorer = self.explorer
