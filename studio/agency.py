@@ -13,7 +13,7 @@ from langgraph.store.base import BaseStore
 from studio.agent import Agent
 from studio.config.loading import load_team
 from studio.config.team import Team
-from studio.engine.graph import builder
+from studio.engine.reading import to_read
 from studio.engine.request import Request
 from studio.engine.retakes import Retake
 from studio.engine.runner import run_turn
@@ -21,7 +21,6 @@ from studio.events import Event, Finished
 from studio.run import Run
 from studio.storage.content import Content
 from studio.storage.event_loop import aiterate, await_on, block_on, iterate
-from studio.storage.schema import checkpointer
 
 Who = Agent | str | None
 Source = Run | str | Path  # a run, its thread id, or its saved file
@@ -48,7 +47,6 @@ class Agency(Team):
     """`Agency(ceo, communication_flows=[(ceo, dev)])`, or `Agency.load(folder)`. `Team` has the arguments."""
 
     thread_id: str | None = None  # the thread that `get_response` continues
-    load_again: Callable[[], "Agency"] | None = None  # for a team that is just what its files say
 
     @cached_property
     def _responding(self) -> asyncio.Lock:
@@ -66,7 +64,9 @@ class Agency(Team):
         exact = {self.exact_name(name): keys for name, keys in changes.items()}
         agents = [agent.but(**exact.get(name, {})) for name, agent in self.agents.items()]
         shared = self.shared_instructions
-        return Agency(agents=agents, shared_instructions=shared, store=self.store, source=self.source)
+        copy = Agency(agents=agents, shared_instructions=shared, store=self.store, source=self.source)
+        copy.project = self.project
+        return copy
 
     def run(self, message: Content, thread_id: str | None = None, **options: Unpack[RunOptions]) -> Run:
         """Send a message, on a new thread or the one given, and wait for an answer or a pause."""
@@ -84,16 +84,35 @@ class Agency(Team):
     async def aresume(self, thread_id: str, **options: Unpack[ResumeOptions]) -> Run:
         return await await_on(self._run_turn(Request(None, thread_id, **options)))
 
-    def retake(self, source: Source, *, redo: Redo = (), offline: bool = False, **options: Any) -> Run:
+    def retake(
+        self,
+        source: Source,
+        *,
+        redo: Redo = (),
+        offline: bool = False,
+        run_tools: bool = False,
+        **options: Any,
+    ) -> Run:
         """Play a run's messages again as a new run, and pay only for the requests that differ.
 
-        `redo` names agents to ask anyway. With `offline`, a request that differs fails the run.
+        `redo` names agents to ask anyway. With `offline`, a request that differs fails the run. A tool whose
+        result cannot be reused waits for approval, unless `run_tools`.
         It also takes `context=` and `config=`.
         """
-        return block_on(self._run_turn(Request(None, retake=Retake(source, redo, offline), **options)))
+        retake = Retake(source, redo, offline, run_tools)
+        return block_on(self._run_turn(Request(None, retake=retake, **options)))
 
-    async def aretake(self, source: Source, *, redo: Redo = (), offline: bool = False, **options: Any) -> Run:
-        return await await_on(self._run_turn(Request(None, retake=Retake(source, redo, offline), **options)))
+    async def aretake(
+        self,
+        source: Source,
+        *,
+        redo: Redo = (),
+        offline: bool = False,
+        run_tools: bool = False,
+        **options: Any,
+    ) -> Run:
+        retake = Retake(source, redo, offline, run_tools)
+        return await await_on(self._run_turn(Request(None, retake=retake, **options)))
 
     def stream(
         self, message: Content | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
@@ -125,7 +144,7 @@ class Agency(Team):
 
     def graph(self, name: Who = None) -> CompiledStateGraph[Any, Any, Any, Any]:
         """An agent's compiled graph, to draw, and to inspect its threads with. Only the agency runs it."""
-        return builder.compile(checkpointer(), name=self.exact_name(name or self.entries[0]))
+        return to_read(self.exact_name(name or self.entries[0]))
 
     async def _run_turn(self, request: Request, emit: Callable[[Event], None] = lambda _: None) -> Run:
         outcome = await run_turn(self, request, emit)
@@ -140,6 +159,8 @@ class Agency(Team):
             self.thread_id = self.thread_id or event.thread_id  # at once, so that a failed run is kept too
             emit(event)
 
+        if request.key is not None:  # it is that caller's own conversation, and never the shared one
+            return await self._run_turn(request, emit)
         async with self._responding:
             request.thread_id = self.thread_id
             return await self._run_turn(request, remember)

@@ -111,6 +111,8 @@ class Paused(Event):
     tool: str
     arguments: dict[str, Any]
     question: Any = None  # what was passed to `interrupt()`
+    reason: str = ""  # why it waits, if that is not the team's own `needs_approval`
+    attached: str = ""  # what the called agent `receives` with these arguments
 
     @property
     def wants_approval(self) -> bool:
@@ -124,7 +126,9 @@ class Paused(Event):
     @property
     def details(self) -> dict[str, Any]:
         """What the person must read."""
-        return self.arguments if self.wants_approval else {"question": self.question}
+        if not self.wants_approval:
+            return {"question": self.question}
+        return self.arguments | ({"(attached)": self.attached} if self.attached else {})
 
 
 def actions_in(question: Any) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from studio.config import settings
+from studio.config import project, settings
 from studio.errors import UsageError, did_you_mean
 from studio.events import Event, Finished, Paused, Unmet
 from studio.storage import labels, runs, saved
@@ -88,7 +88,10 @@ def load_run(thread_id: str | Path | None = None, *, key: str | int | None = Non
 async def id_for(key: object) -> str:
     settings.refresh()
     async with connected() as line:
-        return await labels.id_for(line, labels.checked_key(key))
+        found = await runs.with_key(line, checked := labels.checked_key(key), project.current())
+    if found is None:
+        raise runs.no_such_key(checked)
+    return found
 
 
 def run_of(record: Record) -> Run:
@@ -149,8 +152,9 @@ def list_runs(
     state: str | None = None,
     before: date | str | None = None,
     context: Any = None,
+    all_projects: bool = False,
 ) -> list[runs.RunRow]:
-    """The stored runs, newest first. `before` is of their last change, and `context` a part of theirs."""
+    """This project's runs, newest first. `before` is of their last change, and `context` a part of theirs."""
     if state is not None and state not in runs.STATES:
         raise UsageError(f"{state!r} is no state of a run. {did_you_mean(str(state), runs.STATES)}")
     try:
@@ -161,7 +165,8 @@ def list_runs(
             f"`before` is a date such as 2026-01-31, and `context` is JSON data ({error})."
         ) from None
     settings.refresh()
-    return block_on(runs.latest(limit, state, moment, storable(context)))
+    projects = set() if all_projects else {*project.current(), *project.LOADED}
+    return block_on(runs.latest(limit, state, moment, storable(context), projects))
 
 
 def delete_run(thread_id: str) -> None:

@@ -32,6 +32,11 @@ def storable(value: Any) -> Any:
     return value
 
 
+def size(text: str) -> int:
+    """A text's length in bytes, which is what every limit counts."""
+    return len(text.encode(errors="replace"))
+
+
 def as_text(value: Any, default: Callable[[Any], Any] = str) -> str:
     """Text as it is, and anything else as JSON if it can be."""
     try:
@@ -108,6 +113,8 @@ def match(name: str, names: Collection[str]) -> str | None:
     """The one of `names` that is meant, however it is spelt. None if it could be either of two."""
     if name in names:
         return name
+    if len(name) > 1000:  # it is no name, however it is spelt
+        return None
     for key in (name_key(name), name_key(plain_name(name)), plain_name(name_key(name))):
         if found := {known for known in names if name_key(known) == key}:
             return found.pop() if len(found) == 1 else None

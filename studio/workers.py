@@ -19,9 +19,12 @@ import psycopg
 
 from studio.agency import Agency, Who
 from studio.config import settings
+from studio.config.team import IN_PYTHON
 from studio.engine.decisions import take_decision
 from studio.engine.delivery import Delivery, heartbeat
 from studio.engine.request import Request
+from studio.engine.standing_in import check_worker
+from studio.engine.versions import Roster, stamp_of
 from studio.errors import ConfigError, DatabaseError, UsageError, if_slow
 from studio.models.requests import model_for
 from studio.storage import jobs, labels, locate, runs, schema
@@ -50,12 +53,16 @@ MISSED_BEATS = 3  # a worker that has been silent for so many heartbeats is take
 
 
 def queue_name(agency: Agency) -> str:
-    """`STUDIO_QUEUE`, or else a name made from the agents' names, which is the same on every machine."""
-    names = digest("\n".join(sorted(agency.agents)))
-    name = settings.get("STUDIO_QUEUE") or f"{slug(min(agency.entries))[:30]}-{names}"
+    """`STUDIO_QUEUE`, or else a name made from the project's id and the agents' names."""
+    name = settings.get("STUDIO_QUEUE") or made_name(agency, agency.project.keep_id())
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,40}", name):  # it must fit in the name of a Postgres channel
         raise ConfigError("STUDIO_QUEUE is not a name. Use at most 40 letters, digits, '_', '.' and '-'.")
     return name
+
+
+def made_name(agency: Agency, *project: str) -> str:
+    names = digest("\n".join([*project, *sorted(agency.agents)]))
+    return f"{slug(min(agency.entries))[:30]}-{names}"
 
 
 @asynccontextmanager
@@ -105,7 +112,7 @@ async def enqueue(agency: Agency, request: Request) -> str:
     if request.config or not (request.message or request.decides):
         raise UsageError("The message is empty, or comes with a config, which cannot be queued.")
     async with own_line() as line:
-        await request.look_up_key(line)
+        await request.look_up_key(agency, line)
         row, decision = await request.row_for(agency, line), None
         if request.decides:
             request.call = request.call_in(row)
@@ -115,12 +122,15 @@ async def enqueue(agency: Agency, request: Request) -> str:
             }
         else:
             await request.check_input(agency, request.entry_in(agency, row))
+        stamp = stamp_of(agency)
+        await jobs.first_seen(line, queue, stamp["version"])
         async with line.connection.transaction():  # a row and its job, or neither
             if not row.turn and await runs.add(line, row) and row.context is not None:
                 await line.write([labels.context_row(row.thread_id, row.context)])
             # One submit at a time, so that a thread's jobs appear in the order of their ids.
             await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
             await jobs.unpark(line, row.thread_id)
+            await jobs.restamp(line, row.thread_id, stamp)
             if not settings.get("STUDIO_QUEUE"):  # the team may have changed, and its queue's name with it
                 await jobs.move(line, row.thread_id, queue)
             # A decision goes ahead of the messages that wait for it.
@@ -134,7 +144,8 @@ async def enqueue(agency: Agency, request: Request) -> str:
             payload = json.dumps(
                 [request.message, recipient, request.context, decision]
             )  # jsonb refuses a NUL
-            await job.defer_async(thread_id=row.thread_id, message_id=request.message_id, payload=payload)
+            ids = {"thread_id": row.thread_id, "message_id": request.message_id}
+            await job.defer_async(**ids, payload=payload, team=stamp)
     return row.thread_id
 
 
@@ -160,6 +171,23 @@ def delivery_of(job: Job) -> Delivery:
     return Delivery(job.id or 0, job.attempts, **arguments)
 
 
+async def look_at_other_queues(line: Line, agency: Agency, queue: str) -> None:
+    """Take the team's jobs from before there were projects, and name those sent before its agents changed."""
+    left: dict[str, list[str]] = {}
+    for row in map(runs.read_row, await runs.select(line, "WHERE queue <> %s", queue)):
+        if not row.belongs_to([agency.project]):
+            continue
+        if row.queue == made_name(agency) and not settings.get("STUDIO_QUEUE"):
+            await jobs.move(line, row.thread_id, queue)
+        elif row.team == agency.source != IN_PYTHON or set(row.agents) & set(agency.agents):
+            left.setdefault(str(row.queue), []).append(row.thread_id)
+    for other, ids in left.items():
+        print_aside(
+            f"Left on the queue {other}, perhaps from before this team's agents changed: {', '.join(ids)}. "
+            f"To finish them, start a worker with STUDIO_QUEUE={other}."
+        )
+
+
 async def take_over(app: App, queue: str, worker_id: int) -> None:
     """Put the jobs of silent workers back in the queue, unless they are what silences them."""
     silence = MISSED_BEATS * heartbeat()
@@ -177,10 +205,10 @@ async def take_over(app: App, queue: str, worker_id: int) -> None:
                     raise
 
 
-async def shift(agency: Agency, queue: str, conninfo: str, concurrency: int) -> None:
+async def shift(roster: Roster, conninfo: str, concurrency: int) -> None:
     """Work until cancelled, or until the database fails."""
     app = App(connector=PsycopgConnector(conninfo=conninfo, min_size=1, max_size=2, timeout=5))
-    lost: list[BaseException] = []
+    queue, lost = roster.queue, list[BaseException]()
 
     def check(task: asyncio.Task[Any]) -> None:
         # A job whose end was not recorded would stay with this worker for ever, so the shift has to end.
@@ -192,7 +220,7 @@ async def shift(agency: Agency, queue: str, conninfo: str, concurrency: int) -> 
     async def job(context: Any, **_: str) -> None:
         if task := asyncio.current_task():
             task.add_done_callback(check)
-        if (seconds := await delivery_of(context.job).deliver(agency)) is not None:
+        if (seconds := await roster.deliver(delivery_of(context.job))) is not None:
             raise Later(seconds)
 
     worker = Worker(
@@ -228,13 +256,16 @@ async def serve(agency: Agency, concurrency: int) -> None:
     queue, beat = queue_name(agency), heartbeat()
     for role in agency.roles.values():
         model_for(role, settings.Limits.read().timeout)  # a worker whose models cannot be set up takes no job
-    started, pause = False, beat
+    check_worker(agency)
+    roster, started, pause = Roster(agency, queue), False, beat
     while True:
         try:
             async with own_line() as line:
                 started, pause = True, beat
+                await jobs.first_seen(line, queue, roster.stamp["version"])
+                await look_at_other_queues(line, agency, queue)
             print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
-            await shift(agency, queue, schema.with_keepalives(line.conninfo), concurrency)
+            await shift(roster, schema.with_keepalives(line.conninfo), concurrency)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise

@@ -73,8 +73,8 @@ def test_a_team_that_lacks_a_threads_agents_is_told_where_its_team_was():
     leaf = agent("leaf", echo, memory=True)
     boss = agent("boss", [call("call_leaf_agent", task="a"), "done"], delegates_to=leaf)
     run = Agency(boss, source="/teams/first").run("go")
-    with pytest.raises(ConfigError, match="needs leaf, .* was /teams/first"):
-        Agency(agent("boss", [])).run("more", run.thread_id)
+    with pytest.raises(ConfigError, match="needs boss, .* was /teams/first"):
+        Agency(agent("stranger", [])).run("more", run.thread_id)
 
 
 def test_delete_removes_every_row_of_one_run_and_no_other(fresh_database):

@@ -85,3 +85,12 @@ def test_a_team_that_has_lost_its_guard_does_not_approve_a_waiting_call(pay, pai
     boss = agent("boss", [call("pay", amount=5), "done"], tools=pay)
     run = Agency(boss.but(needs_approval=pay)).run("go")
     assert (Agency(boss).resume(run.thread_id).waiting, paid) == (run.waiting, [])
+
+
+def test_a_person_sees_what_is_attached_to_the_task_that_they_approve():
+    printer = agent("printer", ["Printed."], receives="task")
+    boss = agent(
+        "boss", [call("call_printer_agent", task="Print.")], delegates_to=printer, needs_approval=printer
+    )
+    [waiting] = Agency(boss).run("The secret memo").waiting
+    assert waiting.arguments == {"task": "Print."} and "The secret memo" in str(waiting.details)

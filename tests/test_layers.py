@@ -8,6 +8,7 @@ from collections import Counter
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
+import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -113,3 +114,11 @@ def test_every_library_that_is_imported_is_declared():
         if not declared & set(map(canonicalize_name, providers[package]))
     ]
     assert undeclared == []
+
+
+def test_the_conda_environment_has_every_package_that_the_tests_need():
+    needed = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]["dev"][
+        1:
+    ]
+    listed = yaml.safe_load((ROOT / "environment.yml").read_bytes())["dependencies"][-1]["pip"][1:]
+    assert listed == [each for each in needed if not each.startswith(("mypy", "ruff", "types-"))]

@@ -204,9 +204,9 @@ def test_a_graph_is_reused_and_when_it_has_to_work_it_knows_what_went_before():
     source = team("more").run("Go")
     seen.clear()
     assert team("more").retake(source, offline=True).text == "Done." and not seen
-    team("less").retake(source, redo="boss")
+    team("less").retake(source, redo="boss", run_tools=True)
     assert seen == [["tides", "on tides", "less"]]
-    team("more").retake(source, redo="finder")
+    team("more").retake(source, redo="finder", run_tools=True)
     assert len(seen) == 3
 
 

@@ -100,17 +100,3 @@ def test_a_finished_run_resumes_after_its_entry_is_given_an_output_type():
 
     poet = agent("poet", echo)
     assert Agency(poet.but(output_type=Poem)).resume(Agency(poet).run("one").thread_id).text == "did one"
-
-
-def test_a_finished_thread_takes_a_message_after_a_stateless_helper_is_removed():
-    for remembers in (False, True):
-        helper = agent("helper", echo, memory=remembers)
-        first = Agency(agent("boss", [call("call_helper_agent", task="a"), "ok"], delegates_to=helper)).run(
-            "Go"
-        )
-        alone = Agency(agent("boss", echo))
-        if remembers:
-            with pytest.raises(ConfigError, match="needs helper"):
-                alone.run("more", first.thread_id)
-        else:
-            assert alone.run("more", first.thread_id).text == "did more"

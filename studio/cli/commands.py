@@ -101,12 +101,16 @@ def retake(
     config: Config = None,
     redo: Annotated[list[str] | None, Option(metavar="AGENT", help="Ask it again in any case.")] = None,
     offline: Annotated[bool, Option("--offline", help="Fail if a model would have to be asked.")] = False,
+    run_tools: Annotated[bool, Option("--run-tools", help="Run new tool calls without asking.")] = False,
     context: Context = None,
 ) -> None:
     """Play a run again with today's team, and pay only for what has changed."""
     from studio.engine.retakes import Retake
 
-    options = {"retake": Retake(source, redo or (), offline), "context": from_json(context, "--context")}
+    options = {
+        "retake": Retake(source, redo or (), offline, run_tools),
+        "context": from_json(context, "--context"),
+    }
     agency = load(config) if offline else load_to_run(config)
     raise typer.Exit(terminal.follow(agency, None, None, config, **options))
 
@@ -139,9 +143,11 @@ def visualize(
 
 
 @app.command()
-def threads() -> None:
-    """List the runs, newest first: id, state, time, first words."""
-    rows = studio.list_runs()
+def threads(
+    every: Annotated[bool, Option("--all", help="Those of all projects on this database.")] = False,
+) -> None:
+    """List the project's runs, newest first: id, state, time, first words."""
+    rows = studio.list_runs(all_projects=every)
     width = max([len("running"), *(len(row.state) for row in rows)])
     for row in rows:
         time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
@@ -152,7 +158,7 @@ def threads() -> None:
         if row.state == "failed" and row.error:
             print_aside(f"{row.thread_id}: {first_words(row.error, 400)}")
     if not rows:
-        print_aside('No runs yet. Start one with: studio run "MESSAGE"')
+        print_aside('No runs yet in this project. Start one with: studio run "MESSAGE"')
 
 
 @app.command()
@@ -162,7 +168,7 @@ def delete(
         str | None, Option(metavar="DATE", help="Remove the runs last changed before it.")
     ] = None,
 ) -> None:
-    """Remove a run and all its conversations, or all old runs that are neither queued nor running."""
+    """Remove a run and its conversations, or the project's old runs that are not queued or running."""
     if (thread_id is None) == (before is None):
         raise UsageError("Give a THREAD_ID, or --before DATE.")
     if thread_id is not None:

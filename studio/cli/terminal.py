@@ -125,6 +125,8 @@ def ask_for_approval(run: "studio.Run", config: str | None) -> None:
     for call in run.waiting:
         print_line(f"Waiting for {call.wish}: {call.agent} calls {call.tool}  [call: {call.call_id}]")
         print_line(json.dumps(call.details, indent=2, ensure_ascii=False))
+        if call.reason:
+            print_aside(call.reason)
         command = resume_command(run.thread_id, config)
         if len(run.waiting) > 1:
             command += f" --call {call.call_id}"

@@ -12,6 +12,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.prebuilt import InjectedState, InjectedStore, ToolRuntime
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError, create_model
 
+from studio.config.fingerprint import fingerprint
 from studio.errors import RunFailed
 from studio.text import slug
 
@@ -25,6 +26,7 @@ class Function:
     schema: dict[str, Any]
     fillers: dict[str, Filler]  # for each argument that the model neither sees nor sets
     arguments: type[BaseModel] | None
+    version: str  # a digest of its source
 
     @property
     def is_async(self) -> bool:
@@ -61,7 +63,7 @@ def load_function(given: Any, *, has_store: bool) -> Function:
         # LangChain would serialise these to no purpose, and Pydantic's warning would print the context.
         unchecked: Any = dict.fromkeys(hidden, (Any, Field(None, exclude=True)))
         tool = tool.model_copy(update={"args_schema": create_model(tool.name, __base__=model, **unchecked)})
-    return Function(tool, schema, fillers, arguments_of(tool))
+    return Function(tool, schema, fillers, arguments_of(tool), fingerprint(source))
 
 
 def arguments_of(tool: BaseTool) -> Any:

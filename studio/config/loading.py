@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from studio.agent import KEYS, Agent, as_tuple, unknown_key
 from studio.config import settings
+from studio.config.project import LOADED, Project
 from studio.config.python_file import find
 from studio.config.team import Team
 from studio.config.text_file import read_text, shown
@@ -67,6 +68,8 @@ def load_team(where: str | Path | None, team_class: type[T], store: Any = None) 
     if store is not None:
         raise ConfigError(f"{shown(location)} is defined in Python, so give it its store there.")
     agency.source = str(location)
+    agency.project = Project.of(agency.source)
+    LOADED.add(agency.project)
     return agency
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from langchain_core.tools import BaseTool
+from pydantic import TypeAdapter
 
 from studio.agent import Agent
 from studio.config import settings
@@ -26,6 +27,8 @@ def tools_of_servers(agent: Agent) -> list[BaseTool]:
     tools = []
     for name, server in agent.mcp_servers.get("mcpServers", agent.mcp_servers).items():
         try:
+            if isinstance(server, dict) and is_off(server):
+                continue
             if not isinstance(server, dict) or not server.keys() & {"command", "url"}:
                 raise ValueError("it has neither a `command` nor a `url`")
             if "command" in server and agent.folder:
@@ -38,6 +41,12 @@ def tools_of_servers(agent: Agent) -> list[BaseTool]:
             )
             raise ConfigError(message, agent=agent.name, key="mcp_servers") from None
     return tools
+
+
+def is_off(server: dict[str, Any]) -> bool:
+    """Clients spell this switch in two ways, and YAML gives its value as text."""
+    as_bool = TypeAdapter(bool).validate_python
+    return as_bool(server.get("disabled", False)) or not as_bool(server.get("enabled", True))
 
 
 def setting_as_json(reference: re.Match[str]) -> str:

@@ -7,14 +7,26 @@ import re
 import sys
 import threading
 from dataclasses import dataclass
-from functools import lru_cache
+from difflib import get_close_matches
+from functools import cache, lru_cache
 from pathlib import Path
 
 from dotenv.parser import parse_stream
 
 from studio.config.text_file import read_text, shown
-from studio.errors import ConfigError
+from studio.errors import ConfigError, notify
 
+NAMES: tuple[str, ...] = (
+    "CONFIG",
+    "CONNECTIONS",
+    "DATABASE_URL",
+    "DB_TIMEOUT",
+    "ENV_FILE",
+    "HEARTBEAT",
+    "HOME",
+    "MAX_CALLS",
+)
+NAMES += ("MAX_DEPTH", "MODEL", "PROJECT", "QUEUE", "TIMEOUT", "UNDERSTUDY_DELAY")  # each after STUDIO_
 _from_file: dict[str, str] = {}  # what `refresh` put in the environment, and so may change or take back
 _refreshing = threading.Lock()
 
@@ -47,6 +59,19 @@ def refresh() -> None:
         # The OpenAI SDK reads these by itself, and would take a blank for a key or an address.
         for name in [name for name in os.environ if name.startswith("OPENAI_") and get(name) is None]:
             del os.environ[name]
+        for name in [name for name in os.environ if name.startswith("STUDIO_") and get(name)]:
+            check_name(name)
+
+
+@cache
+def check_name(name: str) -> None:
+    """A misspelt setting would leave a limit or a database at its default. Other programs use STUDIO_ too."""
+    word = name.removeprefix("STUDIO_")
+    if word in NAMES or word.startswith("TEST_"):
+        return
+    if near := get_close_matches(word.upper(), NAMES, n=1, cutoff=0.75):
+        raise ConfigError(f"{name} is no setting. Did you mean STUDIO_{near[0]}? Correct it, or unset it.")
+    notify(f"{name} is no setting of studio's, and has no effect on it.")
 
 
 def env_file() -> Path | None:

@@ -1,6 +1,6 @@
 """Who is in a team, who may call whom, and whom the user may address."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,14 @@ from typing import Any
 from langgraph.store.base import BaseStore
 
 from studio.agent import Agent, Flow, Handoff, SendMessage, look_up, name_of
+from studio.config.project import LOADED, Project
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import Role
 from studio.errors import ConfigError, notify
 from studio.events import Paused, actions_in
 from studio.text import storable
+
+IN_PYTHON = "defined in Python"  # as the `source` of a team that has no folder or file
 
 
 class Team:
@@ -21,6 +24,8 @@ class Team:
     Bare agents are entries, whom the user may address. A pair lets its first agent message its second.
     `agents` lists further members, for links that are written as names.
     """
+
+    load_again: Callable[[], Any] | None = None  # for a team that is just what its files say
 
     def __init__(
         self,
@@ -41,8 +46,10 @@ class Team:
         for agent in self.agents.values():
             warn_if_path(agent.system_prompt, f"{agent.name}'s prompt", agent.folder)
         warn_if_path(self.shared_instructions, "shared_instructions")
-        self.source = source or "defined in Python"
+        self.source = source or IN_PYTHON
         self.store = store
+        self.project = Project.of(self.source)
+        LOADED.add(self.project)
         self.roles = {
             name: Role(agent, self.agents, self.shared_instructions, has_store=store is not None)
             for name, agent in self.agents.items()

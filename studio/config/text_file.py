@@ -3,6 +3,8 @@
 import io
 import json
 import os
+import secrets
+import shutil
 from pathlib import Path
 
 from studio.errors import ConfigError
@@ -38,3 +40,22 @@ def decode(data: bytes, source: str) -> str:
         raise ConfigError(
             f"{source}:{line}: this is not {encoding.upper()} text. Save it as UTF-8."
         ) from None
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write a file under another name and then rename it, so that a full disk cannot destroy a good one."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_bytes(content)
+        return
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -7,16 +7,23 @@ from studio.engine.context import Halt, Task
 from studio.errors import Mistake
 from studio.storage.history import PlannedCall
 
+REJECTED = "A person rejected this call, so it was not run."
 
-def require_approval(task: Task, call: PlannedCall, arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments that a person changed. Raises `Mistake` if they rejected it, and `Halt` to ask them."""
+
+def require_approval(
+    task: Task, call: PlannedCall, arguments: dict[str, Any], reason: str = "", attached: str = ""
+) -> dict[str, Any]:
+    """The arguments that a person changed. Raises `Mistake` if they rejected it, and `Halt` to ask them.
+
+    With a `reason`, the call needs approval even if the team does not guard it.
+    """
     decision = task.turn.row.decisions.get(call.id)
     if decision and not decision.approved:
-        raise Mistake(f"A person rejected this call, so it was not run. Their reason: {decision.reason}")
-    if not decision and is_guarded(task, call):
+        raise Mistake(f"{REJECTED} Their reason: {decision.reason}")
+    if not decision and (reason or is_guarded(task, call)):
         # The person sees the arguments that the model gave, with the values that would be delivered.
         shown = {key: arguments.get(key, value) for key, value in call.arguments.items()}
-        task.turn.waiting.append(task.emit(events.Paused, call.id, call.tool, shown))
+        task.turn.waiting.append(task.emit(events.Paused, call.id, call.tool, shown, None, reason, attached))
         raise Halt
     return decision.arguments if decision else {}
 

@@ -49,6 +49,7 @@ class Turn:
     left_running: Threads  # the threads of tools that were cut off, for which the run's lock is kept
     answers: dict[str, Any] = field(default_factory=dict)  # for the tools that called `interrupt()`
     tape: Tape | None = None  # in a retake, the replies of its source
+    is_job: bool = False  # whether its message came through the queue
     traced: bool = True  # whether a tracer or any other LangChain callback is listening
     model_calls: int = 0  # counted against the budget in `limits`
     failure: RunFailed | None = None  # once this is set, no new model call begins

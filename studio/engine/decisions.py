@@ -38,9 +38,15 @@ async def take_decision(team: Team, row: RunRow, request: Request) -> None:
     waiting = next(events.Paused(**each) for each in row.waiting if each["call_id"] == call_id)
     for words in (request.reject, request.answer, request.arguments):  # the agent's model will read these
         is_text = words and isinstance(words, str | list | dict)
-        if is_text and (refusal := await refusal_of(team.agents[waiting.agent], as_text(words))):
+        if (
+            is_text
+            and waiting.agent in team.agents
+            and (refusal := await refusal_of(team.agents[waiting.agent], as_text(words)))
+        ):
             raise UsageError(refusal)
-    if request.answer is not None:
+    if request.reject is not None and team.lacks(waiting):  # whatever it asked, nobody is left to hear
+        row.decisions[call_id] = Decision(False, storable(request.reject) or "none given.")
+    elif request.answer is not None:
         if waiting.question is None:
             raise UsageError("This call asks no question. Approve it (--approve) or reject it (--reject).")
         row.answers[call_id] = request.answer

@@ -8,15 +8,27 @@ from langchain_core.runnables import RunnableLambda
 from studio.config.prompts import OWN_TASK
 from studio.engine.context import Task
 from studio.engine.contracts import receives
-from studio.engine.contracts.sections import quoted_spans
+from studio.engine.contracts.quotes import quoted_spans
 from studio.engine.guards import check_task
 from studio.engine.results import report_result
 from studio.engine.reuse import place_of
 from studio.engine.thinking import next_messages
 from studio.engine.threads import emit_report, run_on_thread, task_message
 from studio.engine.tracing import trace_only
+from studio.errors import Mistake
 from studio.storage.history import Messages, PlannedCall, kind_of, note_of
 from studio.storage.reports import report_in
+
+
+def received_with(task: Task, call: PlannedCall, history: Messages) -> list[receives.Attachment]:
+    """What the called agent `receives` with this call. `task` and `history` are the caller's."""
+    if call.agent is None:
+        return []
+    if call.agent not in task.turn.roles:
+        raise Mistake(f"{call.agent} is no longer in the team, so it gave no report.")
+    title = f"the task that {task.role.agent.name} was given"
+    own_task = receives.Attachment(OWN_TASK, title, task.text, task.id)
+    return receives.gather(task.turn.roles[call.agent].agent.receives, own_task, task.received, history)
 
 
 async def delegate(
@@ -24,7 +36,6 @@ async def delegate(
 ) -> ToolMessage:
     """Give the called agent its task, and wait for its report. `task` and `history` are the caller's."""
     caller, role = task.role.agent.name, task.turn.roles[str(call.agent)]
-    own_task = receives.Attachment(OWN_TASK, f"the task that {caller} was given", task.text, task.id)
     child = Task(
         task.turn,
         role,
@@ -34,7 +45,7 @@ async def delegate(
         label=f"{caller}->{call.agent}" if call.is_message else role.agent.name,
         parent=task,
         stateless=call.thread_id is None,
-        received=receives.gather(role.agent.receives, own_task, task.received, history),
+        received=received_with(task, call, history),
         place=place_of(task, call, history),
     )
     await check_task(task, role.agent.name, child.text)

@@ -1,12 +1,14 @@
 """Carrying out a queued message, and deciding whether and when to try again."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from studio import events
 from studio.config import settings
 from studio.config.team import Team
 from studio.engine.request import Request
 from studio.engine.runner import NotYet, Refused, run_turn
+from studio.engine.standing_in import check_worker
 from studio.errors import DatabaseError, UnknownThread, explain
 from studio.storage import jobs, runs
 from studio.storage.connections import connected
@@ -40,6 +42,12 @@ class Delivery:
     thread_id: str
     message_id: str
     payload: str
+    team: dict[str, Any] | None = None  # the stamp of the team that it was sent to, since format 4
+
+    def put_off(self, why: str) -> float:
+        """For a job that somebody else may be able to take. That is no failure, however long it lasts."""
+        self.say(f"stays queued: {why}")
+        return heartbeat() * min(self.attempts + 1, 12) / 2
 
     async def deliver(self, team: Team) -> float | None:
         began = False
@@ -53,6 +61,7 @@ class Delivery:
                 self.say("running")
 
         try:
+            check_worker(team)  # the key may have been taken away since it started
             message, recipient, context, decision = jobs.read_payload(self.payload)
             request = Request(message, self.thread_id, recipient, context, **decision or {})
             request.message_id, request.queued = self.message_id, True
@@ -65,8 +74,7 @@ class Delivery:
             self.say("stays queued: it waits for a decision.")
             return DAY
         except Busy:
-            self.say("stays queued: another process holds it.")
-            return heartbeat() * min(self.attempts + 1, 12) / 2
+            return self.put_off("another process holds it.")
         except Exception as error:
             if not began or isinstance(error, DatabaseError):
                 self.say(f"stays queued: {explain(error)}")

@@ -10,11 +10,11 @@ from langchain_core.messages import AIMessage
 from studio import events
 from studio.engine.context import Halt, Task, Turn
 from studio.engine.contracts import by_schema, must_call, sections
-from studio.engine.trimming import as_sent, count_trimmed, largest_result
+from studio.engine.trimming import as_sent, count_trimmed, left_out_in, to_leave_out
 from studio.errors import RunFailed, notify
-from studio.models.requests import TooLong
+from studio.models.requests import BadRequest
 from studio.storage.content import with_paragraph
-from studio.storage.history import Messages, find_last, is_sound, kind_of, note_of
+from studio.storage.history import Messages, find_last, is_sound, kind_of
 from studio.usage import ModelCall
 
 
@@ -49,8 +49,7 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
     """The model's raw reply, and what to put in its note about the request."""
     turn, agent, model = task.turn, task.role.agent, task.turn.models[task.role.agent.name]
     skip, start = count_trimmed(history, agent.max_history, find_last(history, "task")), time.time()
-    left_out = {result_id for each in history for result_id in note_of(each).get("left_out", ())}
-    newly_left_out = []
+    left_out, newly = left_out_in(history), dict[str, str]()
 
     def emit(event: Any, *fields: Any) -> None:
         if not (form.held_back and event is events.Tokens):
@@ -59,7 +58,7 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
     count_call(turn)
     while True:
         # A draft with no fault was set aside for a call that was due, and a model would only build on it.
-        request = [as_sent(each, left_out) for each in history[skip:] if not is_sound(each, "draft")]
+        request = [as_sent(each, left_out | newly) for each in history[skip:] if not is_sound(each, "draft")]
         if form.last_words:  # not a message of their own, which some providers refuse after a tool's result
             content = with_paragraph(request[-1].content, form.last_words)
             request[-1] = request[-1].model_copy(update={"content": content})
@@ -73,16 +72,30 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
                 schema=form.schema,
                 traced=turn.traced,
             )
-        except RunFailed as failure:
-            if not (isinstance(failure, TooLong) and (largest := largest_result(request))):
+        except BadRequest as failure:
+            if not (more := to_leave_out(history[skip:], left_out | newly, too_long=failure.too_long)):
                 raise turn.stop(failure) from None
-            notify(f"A result of {largest.name} is too long for {agent.name}, who gets an error instead.")
-            left_out.add(largest.id)
-            newly_left_out.append(largest.id)
+            newly |= more
+        except RunFailed as failure:
+            raise turn.stop(failure) from None
         else:
             made = note_call(task, raw, start, task.role.prompt, trimmed=skip)
             made["setup"] = turn.saver.add_prompt(model.setup)
-            return raw, {"model_calls": [made], "left_out": newly_left_out}
+            return raw, {"model_calls": [made], **note_left_out(task, newly)}
+
+
+def note_left_out(task: Task, left_out: dict[str, str]) -> dict[str, list[str]]:
+    """Tell the user what a request had to go without, and return that as it is stored."""
+    whole = [each for each, part in left_out.items() if part == "all"]
+    files = [each for each, part in left_out.items() if part == "files"]
+    name = task.role.agent.name
+    if whole:
+        notify(f"{name}'s request was refused or too long, so it leaves out {len(whole)} of its messages.")
+    if files:
+        notify(
+            f"{name}'s request was refused, so it goes on without the files in {len(files)} of its messages."
+        )
+    return {"left_out": whole, "files_left_out": files}
 
 
 def count_call(turn: Turn) -> None:

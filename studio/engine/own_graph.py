@@ -18,23 +18,35 @@ from langgraph.types import Command, StateSnapshot
 from pydantic_core import to_jsonable_python
 
 from studio.config.functions import typed_context
+from studio.engine.approval import require_approval
 from studio.engine.context import Halt, Task
 from studio.engine.decisions import ask_questions
 from studio.engine.model_call import count_call, note_call
 from studio.engine.planning import new_call_id
 from studio.engine.results import text_result
 from studio.engine.returned import in_full
+from studio.engine.reuse import note_live_tool, why_to_ask
+from studio.engine.standing_in import check_graph_in_worker
 from studio.engine.tracing import trace_only
+from studio.engine.trimming import is_heavy, lightened
 from studio.errors import RunFailed, cause_of, log
-from studio.models.failures import diagnose, is_from_provider
+from studio.models.failures import diagnose, is_bad_request, is_from_provider
 from studio.models.repair import repair
 from studio.models.route import without_notes
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
 from studio.storage.history import Messages, PlannedCall, calls_of, kind_of, new_note, note_of
-from studio.text import as_text, first_words, storable
+from studio.text import as_text, digest, first_words, storable
 
 RESPONSE = "structured_response"  # where `create_agent` leaves the answer of its `response_format`
+
+
+async def approve_graph(task: Task) -> None:
+    """A graph's tools are out of our sight, so in a retake it needs the approval that a tool would."""
+    if reason := why_to_ask(task):
+        run = PlannedCall(digest(task.id) + task.id[:8], task.role.agent.name, {"task": task.text}, "")
+        require_approval(task, run, {}, reason)
+    await note_live_tool(task)
 
 
 async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage], str, str]:
@@ -55,7 +67,8 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
             stamp, update = state.metadata or {}, cast(Any, Command(resume=turn.answers))
             if stamp.get("studio_message") != message_id:
                 message = HumanMessage(history[-1].content, id=message_id)
-                update = {"messages": [*results_owed(state), *missed(history), message]}
+                mended = without_heavy_parts(state) if task.thread_id in turn.row.refused else []
+                update = {"messages": [*mended, *results_owed(state), *missed(history), message]}
                 stamp = {"studio_before": await marks(saver, config, state)}
             # Each checkpoint says which task it is for, and what the state held before that task.
             before = stamp.get("studio_before", {})
@@ -71,6 +84,7 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
         if state.next:
             advice = "Have it pause by interrupt(), or resume the run to go past the breakpoint."
             raise turn.stop(RunFailed(f"{who} stopped: its graph reached a breakpoint. {advice}"))
+        turn.row.refused = [each for each in turn.row.refused if each != task.thread_id]
         said = messages_in(state.values)
         ours = [at for at, each in enumerate(said) if each.id == message_id]
         if ours:
@@ -83,6 +97,8 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
         raise
     except (Exception, SystemExit) as error:
         log(f"{agent.name}'s graph failed.", error)
+        if isinstance(error, Exception) and is_bad_request(error):
+            turn.row.refused.append(task.thread_id)
         raise turn.stop(RunFailed(f"{who} stopped: its graph raised {explained(error)}")) from None
 
 
@@ -132,6 +148,12 @@ def results_owed(state: StateSnapshot) -> list[BaseMessage]:
     text = "Error: A new message came before this call had a result. It may or may not have run."
     unknown = {call["id"]: ToolMessage(text, tool_call_id=call["id"], status="error") for call in calls}
     return [results.get(str(call_id), result) for call_id, result in unknown.items()]
+
+
+def without_heavy_parts(state: StateSnapshot) -> list[BaseMessage]:
+    """Copies of the messages that a provider may have refused. `add_messages` replaces each by its id."""
+    given = [each for each in messages_in(state.values) if each.type in ("human", "tool") and is_heavy(each)]
+    return [each.model_copy(update={"content": lightened(each)}) for each in given]
 
 
 def missed(history: Messages) -> list[BaseMessage]:
@@ -184,6 +206,8 @@ class Meter(BaseCallbackHandler):
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
         if run_id in self.begun:  # a node may run on any thread, and the turn belongs to one
             reply: Any = response.generations[0][0]
+            if self.task.turn.is_job and reply.message.response_metadata.get("model_name") == "understudy":
+                check_graph_in_worker(self.task)
             self.loop.call_soon_threadsafe(self.note, reply.message, *self.begun.pop(run_id))
 
     def note(self, reply: AIMessage, start: float, prompt: str, model: str) -> None:

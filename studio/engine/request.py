@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -16,8 +17,7 @@ from studio.events import Paused
 from studio.storage import labels, runs
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
 from studio.storage.line import Line
-from studio.storage.rebuild import rebuild
-from studio.text import MAX_BYTES, first_words, match, storable
+from studio.text import MAX_BYTES, first_words, match, size, storable
 
 
 @dataclass
@@ -87,7 +87,7 @@ class Request:
         if not isinstance(self.message, str | list) or not self.text.strip():
             raise UsageError("The message is empty, or is neither text nor content blocks. Say what to do.")
         self.message = storable(self.message)
-        if len(self.text.encode()) > MAX_BYTES:
+        if size(self.text) > MAX_BYTES:
             raise UsageError(
                 "The message is over the limit of 1 MB. Shorten it, or give an agent a tool to read it."
             )
@@ -106,18 +106,22 @@ class Request:
         if refusal := await refusal_of(team.agents[entry], self.text):
             raise UsageError(refusal)
 
-    async def look_up_key(self, line: Line) -> None:
+    async def look_up_key(self, team: Team, line: Line) -> None:
         """Settle which run a key means. However many callers race with a message, they get one id."""
-        if self.key is not None and self.message is None:
-            self.thread_id = await labels.id_for(line, self.key)
-        elif self.key is not None:
-            self.thread_id = await labels.claim(line, self.key, runs.new_id())
+        if self.key is None:
+            return
+        self.thread_id = await runs.with_key(line, self.key, [team.project])
+        if self.thread_id is None and self.message is None:
+            raise runs.no_such_key(self.key)
+        if self.thread_id is None:
+            self.thread_id = await labels.claim(line, team.project.keep_id(), self.key, runs.new_id())
 
     def entry_in(self, team: Team, row: runs.RunRow | None = None) -> str:
         """The name of the agent that the message is for."""
-        if row and row.holder and not self.recipient_agent:
-            return row.holder
-        name = name_of(self.recipient_agent or next(iter(row.entries if row else team.entries)))
+        if row and row.holder in team.agents and not self.recipient_agent:
+            return str(row.holder)
+        addressed = [name for name in row.entries if name in team.entries] if row else []
+        name = name_of(self.recipient_agent or [*addressed, *team.entries][0])
         if found := match(name, team.entries):
             return found
         raise UsageError(
@@ -146,39 +150,62 @@ class Request:
                 first_words(self.text),
             )
             row = runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
-            return replace(row, key=self.key, context=self.context)
+            return replace(row, key=self.key, context=self.context, project=project_id(team))
         row = await runs.find(line, self.thread_id)
-        await self._check_team(team, row)
+        row.project = row.project or (project_id(team) if row.belongs_to([team.project]) else None)
+        self._follow_rename(team, row)
+        self._check_team(team, row)
         return row
 
-    async def _check_team(self, team: Team, row: runs.RunRow) -> None:
-        """Refuse a team that lacks an agent of the run, or the tool that a waiting call is for."""
-        missing = [name for name in row.agents if name not in team.agents]
-        if missing and (
-            self.message is not None or row.state in runs.ANSWERED
-        ):  # no call to a helper will go on
-            with_threads = {each.agent for each in (await rebuild(row.thread_id)).conversations}
-            missing = [name for name in missing if name in with_threads]
-        if missing:
-            raise ConfigError(
-                f"Run {row.thread_id} needs {', '.join(missing)}, which this team lacks. "
-                f"Its team was {row.team}; continue it with that one (--config)."
+    def _follow_rename(self, team: Team, row: runs.RunRow) -> None:
+        """If one of the run's entries is gone and its team has one new one, that agent has the thread."""
+        gone = [name for name in row.entries if name not in team.agents]
+        new = [name for name in team.entries if name not in row.agents]
+        is_its_team = Path(row.team).is_absolute() and row.team == team.source
+        has_its_agents = any(name in team.agents for name in row.agents)
+        if len(gone) == len(new) == 1 and (is_its_team or has_its_agents or self.recipient_agent):
+            renamed = {gone[0]: new[0]}
+            row.entries = {renamed.get(name, name): thread for name, thread in row.entries.items()}
+            row.agents = [renamed.get(name, name) for name in row.agents]
+            row.entry, row.holder = (
+                renamed.get(row.entry, row.entry),
+                renamed.get(row.holder or "", row.holder),
             )
-        rejected = self.reject is not None and (self.call or self.call_in(row))
-        for call in (Paused(**each) for each in row.waiting if self.message is None):
-            if team.lacks(call) and call.call_id != rejected:
+
+    def _check_team(self, team: Team, row: runs.RunRow) -> None:
+        """Refuse another team. The run's own may have changed, unless a call has to go on in what is gone."""
+        advice = f"Its team was {row.team}; continue it with that one (--config)"
+        is_new, is_rejection = self.message is not None, self.reject is not None
+        if is_new:
+            needed = [] if any(name in team.agents for name in row.entries) else list(row.entries)
+        elif is_rejection or row.state in runs.ANSWERED or row.parked:
+            needed = [row.entry]
+        else:
+            needed, advice = row.agents, f"{advice}, reject a waiting call, or send a new message"
+        if missing := [name for name in needed if name not in team.agents]:
+            raise ConfigError(
+                f"Run {row.thread_id} needs {', '.join(missing)}, which this team lacks. {advice}."
+            )
+        for call in (Paused(**each) for each in row.waiting if not (is_new or is_rejection)):
+            if team.lacks(call):
                 raise ConfigError(
                     f"Run {row.thread_id} waits on {call.agent}'s tool {call.tool}, which this team lacks. "
-                    f"Its team was {row.team}; continue it with that one (--config), or send a new message."
+                    f"{advice}."
                 )
+
+
+def project_id(team: Team) -> str:
+    """A plain script leaves no file in its folder, unless it uses a key or the queue."""
+    has_a_folder = team.project.exists or Path(team.source).is_absolute()
+    return team.project.keep_id() if has_a_folder else team.project.id
 
 
 def as_data(value: Any, name: str, limit: int = MAX_BYTES) -> Any:
     """A value as it will come back from the database, so that it is the same before and after a crash."""
     try:
-        text = json.dumps(value, allow_nan=False)
+        text = json.dumps(value, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"{name} is stored with the run, so it must be JSON data ({error}).") from None
-    if len(text) > limit:
+    if size(text) > limit:
         raise UsageError(f"{name} is over the limit of {limit // MAX_BYTES} MB. Pass an id or an address.")
     return storable(json.loads(text))

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.messages import BaseMessage
+
 from studio.agent import as_tuple
 from studio.config.team import Team
 from studio.engine.tape import Tape, users_messages
@@ -24,6 +26,7 @@ class Retake:
     source: Any  # a thread id, a path, or a `Run`
     redo: Sequence[Any] | str = ()
     offline: bool = False
+    run_tools: bool = False
 
     async def load(self, team: Team) -> StoredRun:
         self.redo = [team.exact_name(agent) for agent in as_tuple(self.redo)]
@@ -36,9 +39,13 @@ class Retake:
             raise UsageError(f"Run {source.thread_id} has no message yet, so there is nothing to retake.")
         return source
 
-    def begin(self, source: StoredRun, saver: Saver) -> Tape:
-        """The copy is stored with the first message, so a retake can be resumed when its source is gone."""
-        saver.row.retake = {"redo": self.redo, "offline": self.offline, "played": 1}
+    def begin(self, source: StoredRun, saver: Saver, context: Any) -> Tape:
+        """The copy is stored with the first message, so a retake can be resumed when its source is gone.
+
+        `context` is the one that was given for all messages, if one was.
+        """
+        saver.row.retake = {"redo": self.redo, "offline": self.offline, "run_tools": self.run_tools}
+        saver.row.retake |= {"played": 1, "own_context": context is not None, "contexts": source.contexts}
         saver.row.source = source.thread_id
         saver.add_source(source.as_json())
         return Tape(source, saver.row.thread_id, list(self.redo), self.offline)
@@ -51,9 +58,18 @@ async def resumed_tape(saver: Saver) -> Tape:
     return Tape(source, row.thread_id, row.retake["redo"], row.retake["offline"])
 
 
-def message_of(source: StoredRun, number: int, team: Team) -> tuple[Content, str | None]:
+def context_of(tape: Tape, row: runs.RunRow) -> Any:
+    """The context that the message in hand was given in the source, or None if it kept the one before."""
+    if row.retake.get("own_context"):
+        return None
+    return row.retake.get("contexts", {}).get(tape.messages[row.retake["played"] - 1][1].id)
+
+
+def message_of(
+    messages: list[tuple[str, BaseMessage]], number: int, team: Team
+) -> tuple[Content, str | None]:
     """A user's message, and its recipient. A team's only entry gets it, whatever that is now called."""
-    entry, message = users_messages(source)[number]
+    entry, message = messages[number]
     return message.content, entry if entry in team.entries else None
 
 
@@ -70,4 +86,4 @@ def next_message(
     if played == len(tape.messages) or not (is_answered or tape.was_cut_short(played - 1)):
         return None
     row.retake["played"] += 1  # the row is stored with that message
-    return message_of(tape.source, played, team)
+    return message_of(tape.messages, played, team)

@@ -15,7 +15,7 @@ from studio.engine.results import text_result
 from studio.errors import Mistake, notify
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
 from studio.storage.history import PlannedCall
-from studio.text import MAX_BYTES, as_text, storable
+from studio.text import MAX_BYTES, as_text, size, storable
 
 # The `str` of a table leaves out its middle. These methods of pandas, Polars, NumPy and Arrow do not.
 EXPORTS = ("to_csv", "write_csv", "tolist", "to_pylist")
@@ -67,7 +67,7 @@ def tool_result(call: PlannedCall, returned: Any, *, direct: bool = False) -> To
     """`direct` says that the result is to be the agent's answer, with no further call to its model."""
     message = message_in(returned, call.tool) if isinstance(returned, Command) else returned
     content: Content = in_full(message.content)
-    if len(readable(content)) > MAX_BYTES or media_size(content) > MAX_MEDIA:
+    if size(readable(content)) > MAX_BYTES or media_size(content) > MAX_MEDIA:
         raise Mistake(
             f"{call.tool} ran, but returned more than 1 MB of text or 20 MB of files. Ask for less."
         )
@@ -93,7 +93,7 @@ def stored_form(artifact: Any, tool: str) -> Any:
     """An artifact as JSON data. It is for the application, and no model reads it."""
     try:
         data = storable(to_jsonable_python(artifact, bytes_mode="base64", fallback=export))
-        if len(text := json.dumps(data)) <= MAX_MEDIA:
+        if size(text := json.dumps(data, ensure_ascii=False)) <= MAX_MEDIA:
             return text if artifact is not None else None
     except ValueError:
         pass

@@ -9,16 +9,19 @@ from typing import Any, NamedTuple
 from langchain_core.messages import BaseMessage, ToolMessage
 
 from studio.engine.answers import FAULTS, REFUSED
+from studio.engine.approval import REJECTED
 from studio.engine.context import Halt, Task
 from studio.engine.contracts.sections import Assembled
 from studio.engine.results import text_result
-from studio.engine.tape import Asked, Place, Tape, nearest
+from studio.engine.tape import Asked, Place, Tape
 from studio.engine.trimming import count_trimmed
 from studio.errors import RunFailed
-from studio.storage.history import Messages, PlannedCall, calls_of, find_last, kind_of, note_of
-from studio.storage.reports import REFERENCE
+from studio.storage.history import Messages, PlannedCall, calls_of, find_last, has_failed, kind_of, note_of
+from studio.storage.reports import references_in
 from studio.storage.runs import Decision
 from studio.text import first_words
+
+MAY_REPEAT = "This is a retake, and its source may already have had this effect. Its result cannot be reused."
 
 
 class Reused(NamedTuple):
@@ -57,8 +60,11 @@ def stored_reply(task: Task, history: Messages) -> Reused | None:
     if (tape := turn.tape) is None:
         return None
     skip = count_trimmed(history, agent.max_history, find_last(history, "task"))
-    alike = [] if agent.name in tape.redo else tape.asked[agent.name][tape.request_key(history[skip:])]
-    if asked := nearest([each for each in alike if not what_changed(task, tape, each)], task.place):
+    is_new = agent.name in tape.redo or (agent.graph and not may_reuse_results(task))  # it may hold tools
+    alike = [] if is_new else tape.asked[agent.name][tape.read(history[skip:]).key]
+    usable = [each for each in alike if not what_changed(task, tape, each)]
+    if usable:  # each is a reply to this very request. The one from the same place keeps two samples apart.
+        asked = next((each for each in usable if each.place == task.place), usable[0])
         replies, now = tape.replies_for(asked, history[skip:]), time.time()
         if note_of(replies[-1]).keys() & {"chose", "by_schema"}:  # so it is read as it was then
             turn.ignoring_tool_choice.add(turn.models[agent.name].server)
@@ -69,6 +75,10 @@ def stored_reply(task: Task, history: Messages) -> Reused | None:
                 each[key] = turn.saver.add_prompt(tape.source.prompts[each[key]])
         return Reused(replies, {"model_calls": made, "reused": True}, tape.offline)
     stop_if_cut_short(task, tape)
+    if tape.offline and is_new:
+        raise turn.stop(
+            RunFailed(f"Offline, and {agent.name}'s graph would have to run, as its tools may now differ.")
+        )
     if tape.offline:
         why = what_changed(task, tape, alike[0]) if alike else what_is_new(task, tape, history[skip:])
         raise turn.stop(RunFailed(f"Offline, and the source has no reply for {agent.name}: {why}"))
@@ -117,32 +127,69 @@ def place_of(task: Task, call: PlannedCall, history: Messages) -> Place:
     return *task.place, len(history) - 1, [each.id for each in calls_of(history[-1])].index(call.id)
 
 
+def why_to_ask(task: Task) -> str:
+    """Why a tool or a graph needs approval to run in this turn, though the team may not guard it."""
+    return MAY_REPEAT if task.turn.tape and not task.turn.row.retake.get("run_tools") else ""
+
+
+async def note_live_tool(task: Task) -> None:
+    """Once a tool has run in a retake, the world may not be what the source's later results say."""
+    if task.turn.tape and not task.turn.row.retake.get("live"):
+        task.turn.row.retake["live"] = True
+        await task.turn.saver.store_run_row()
+
+
+def context_matches(task: Task) -> bool | None:
+    """Whether the message in hand has the context that it had in the source. None if that is not known."""
+    row, tape = task.turn.row, task.turn.tape
+    return tape.context_matches(row.retake["played"] - 1, row.context, row.retake) if tape else None
+
+
+def may_reuse_results(task: Task) -> bool:
+    return context_matches(task) is not False and not task.turn.row.retake.get("live")
+
+
 async def stored_result(task: Task, call: PlannedCall, history: Messages) -> ToolMessage | None:
     """The source's result for the same call. A call to an agent is made again, with the approval it had."""
-    if (tape := task.turn.tape) is None:
+    if (tape := task.turn.tape) is None or call.id in task.turn.row.decisions:
         return None
-    key = tape.call_key(task.role.agent.name, call)
-    calls = [each for message in history if kind_of(message) == "calls" for each in calls_of(message)]
-    repeats = [tape.call_key(task.role.agent.name, each) for each in calls[: calls.index(call)]].count(key)
-    called = nearest(tape.called[key], place_of(task, call, history), repeats)
+    key, place = tape.call_key(task.role.agent.name, call), place_of(task, call, history)
+    called = tape.called[key].get(place) or tape.repeat_of(task.role.agent.name, call, history)
     note = note_of(called.result) if called and called.result else {}
     if call.agent and "reused" not in note_of(history[-1]):
         # The same arguments may now bring other texts with them, and a person has not seen those.
-        brings = task.turn.roles[call.agent].agent.receives or REFERENCE.search(json.dumps(call.arguments))
+        callee = task.turn.roles.get(call.agent)
+        brings = (callee and callee.agent.receives) or any(references_in(call.arguments))
         if brings or not call.guarded:
             return None
     if called and called.tasks_before and call.thread_id and "reused" in note_of(history[-1]):
         await wait_for_earlier_tasks(task, call, called.tasks_before)
     if called and called.approved and call.agent:
-        task.turn.row.decisions.setdefault(call.id, Decision(True, "", note.get("edited", {})))
-    elif called and isinstance(called.result, ToolMessage) and "agent" not in note:
-        kept = {name: note.get(name) for name in ("direct", "edited", "hands_to")}
+        # A context that is not known may be another. That is harmless only while no tool can run unasked.
+        matches = context_matches(task)
+        if matches or (matches is None and why_to_ask(task)):
+            task.turn.row.decisions[call.id] = Decision(True, "", note.get("edited", {}))
+    elif called and isinstance(called.result, ToolMessage) and still_holds(task, call, called.result):
+        kept = {name: note.get(name) for name in ("direct", "edited", "hands_to", "version")}
         result = text_result(call, called.result.content, called.result.status, **kept, reused=True)
         result.artifact = called.result.artifact
         return result
     elif not call.agent:
         stop_if_cut_short(task, tape)
     return None
+
+
+def still_holds(task: Task, call: PlannedCall, result: ToolMessage) -> bool:
+    """Whether a result of the source may stand for this call's. A report never does: its agent is asked."""
+    note, function = note_of(result), task.role.tools[call.tool].function
+    if "agent" in note or context_matches(task) is False:
+        return False
+    if has_failed(result):  # only if the call was never run: a person rejected it, or its agent was busy
+        return call.agent is not None or result.text.startswith(f"Error: {REJECTED}")
+    if function is None:  # a hand-off
+        return True
+    # Before format 4 no version was stored, and it is taken to be today's.
+    return may_reuse_results(task) and note.get("version", function.version) == function.version
 
 
 async def wait_for_earlier_tasks(task: Task, call: PlannedCall, count: int) -> None:

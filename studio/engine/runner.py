@@ -16,6 +16,7 @@ from studio.engine.decisions import take_decision
 from studio.engine.graph import GRAPH
 from studio.engine.planning import pair_thread
 from studio.engine.request import Request
+from studio.engine.tape import users_messages
 from studio.engine.threads import run_on_thread
 from studio.engine.tracing import has_listeners, trace_only
 from studio.errors import RunFailed, StudioError, UsageError, notify
@@ -56,11 +57,10 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
     models = {name: model_for(role, limits.timeout) for name, role in team.roles.items()}
     saver: Saver | None = None
     if source := request.retake and await request.retake.load(team):
-        request.message, request.recipient_agent = retakes.message_of(source, 0, team)
-        request.context = source.context if request.context is None else request.context
+        request.message, request.recipient_agent = retakes.message_of(users_messages(source), 0, team)
     try:
         async with connected() as line:
-            await request.look_up_key(line)
+            await request.look_up_key(team, line)
             row = await request.row_for(team, line)
             if request.decides and request.call is None:
                 # Settled before waiting for the lock, so that it is the call which the person saw.
@@ -81,11 +81,11 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                     team.roles, models, row, saver, graph, limits, emit, request.tokens, team.store, threads
                 )
                 if request.retake and source:
-                    turn.tape = request.retake.begin(source, saver)
+                    turn.tape = request.retake.begin(source, saver, request.context)
                 elif row.retake and request.message is None:
                     turn.tape = await retakes.resumed_tape(saver)
                 with closing(saver), trace_only(request.config):
-                    turn.traced = has_listeners()
+                    turn.traced, turn.is_job = has_listeners(), request.queued
                     return await play_turn(team, turn, request)
     except StudioError as error:
         if error.exit_code == 1:
@@ -157,6 +157,8 @@ async def begin_turn(team: Team, turn: Turn, request: Request) -> Task | None:
         raise NotYet(f"Run {row.thread_id} waits for a decision.")
     else:
         await check_message(team, turn, request, entry)
+        if turn.tape and request.context is None:
+            request.context = retakes.context_of(turn.tape, row)
         row.task = None
         row.entries[entry], row.entry, row.turn, row.waiting = thread_id, entry, request.message_id, []
         row.answers, row.context = {}, row.context if request.context is None else request.context

@@ -13,9 +13,9 @@ from studio.engine.contracts import by_schema
 from studio.engine.contracts.must_call import Duty
 from studio.engine.handoffs import parting_answer
 from studio.engine.model_call import ask_model, form_for
-from studio.engine.own_graph import run_own_graph, steps_in
+from studio.engine.own_graph import approve_graph, run_own_graph, steps_in
 from studio.engine.reuse import stored_reply
-from studio.errors import RunFailed, notify
+from studio.errors import Mistake, RunFailed, notify
 from studio.models.repair import repair
 from studio.storage.history import (
     Messages,
@@ -48,6 +48,11 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
             task, [*history, *steps], reused.text, reused.ending, duty, reused.about
         )
     if agent.graph:
+        try:
+            await approve_graph(task)
+        except Mistake as rejection:
+            note = new_note("answer", fault=str(rejection))
+            return [AIMessage("(no answer)", id=str(len(history)), response_metadata=note)]
         steps, text, ending = await run_own_graph(task, history)
         return steps + await given_answer(task, [*history, *steps], text, ending, duty, {})
     form = form_for(task, history, duty, spawned)

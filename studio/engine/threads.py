@@ -11,6 +11,7 @@ from studio.engine.answers import correction
 from studio.engine.context import Halt, Task
 from studio.engine.contracts import receives
 from studio.engine.results import close_open_calls
+from studio.engine.tape import context_mark
 from studio.engine.tracing import trace_only
 from studio.errors import Mistake
 from studio.storage.content import with_paragraph
@@ -93,6 +94,7 @@ def task_message(task: Task, history: Messages) -> BaseMessage:
         "label": task.label,
         "turn": task.turn.row.turn,
         "graph": bool(agent.graph),
+        "context": not task.parent and context_mark(task.turn.row.turn, task.turn.row.context),
         "received": receives.versions(task.received),
     }
     note = new_note("task", **fields, attached=len(attached), handed_by=task.handed_by)

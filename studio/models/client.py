@@ -20,6 +20,7 @@ from studio.models.adapting import model_name_of
 from studio.models.choice import Choice, choices, plays_understudy
 from studio.models.compatible import CompatibleChatOpenAI, adapted
 from studio.models.failures import UNREACHABLE, diagnose, diagnose_route, status_of
+from studio.models.understudy import consent
 from studio.models.understudy.rules import Understudy
 from studio.models.wrappers import unwrap
 from studio.text import first_words, redacted
@@ -36,6 +37,15 @@ IN_THE_SDK = {"prompt_cache_key", "prompt_cache_retention", "parallel_tool_calls
 def is_understudy(agent: Agent) -> bool:
     """Whether the understudy is the first to be asked."""
     return any(map(plays_understudy, choices(agent)[:1]))
+
+
+def stands_in_unasked(agent: Agent) -> bool:
+    """Whether the understudy plays this agent only because there is no key."""
+    return any(is_unasked(agent, choice) for choice in choices(agent))
+
+
+def is_unasked(agent: Agent, choice: Any) -> bool:
+    return plays_understudy(choice) and choice.name != "understudy" and not consent.is_allowed(agent.folder)
 
 
 def has_understudy(team: Team) -> bool:
@@ -171,7 +181,8 @@ def compatible(choice: Choice, keys: dict[str, Any], agent: Agent, for_engine: b
     given["extra_body"] = given.get("extra_body", {}) | rest or None  # such as a local server's top_k
     url = choice.base_url or "http://understudy.invalid/v1"
     if choice.provider == "understudy":
-        transport = Understudy(agent.folder)
+        # The engine knows which calls are to a user's tools. In a graph built by hand, any may be.
+        transport = Understudy(agent.folder, may_call=for_engine or not is_unasked(agent, choice))
         given |= {"use_responses_api": False, "http_client": httpx2.Client(transport=transport)}
         given["http_async_client"] = httpx2.AsyncClient(transport=transport)
     else:

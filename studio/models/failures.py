@@ -1,6 +1,7 @@
 """What a failed request means: whether another try can help, and what to tell the user."""
 
 import re
+import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
@@ -10,8 +11,9 @@ from typing import Any
 import httpx2
 import openai
 from langchain_core import exceptions as lc
+from pydantic_core import PydanticSerializationError
 
-from studio.errors import MORE_FILES, OUT_OF_FILES
+from studio.errors import MORE_FILES, OUT_OF_FILES, cause_of
 from studio.storage.history import Messages
 from studio.text import first_words, redacted
 
@@ -23,9 +25,13 @@ OVERFLOW = (
     "prompt is too long",
     "input token count",
 )
-TOO_LONG = "found the conversation too long; choose a larger model, or set max_history to drop earlier turns."
+TOO_LONG = (
+    "found the conversation too long; send a shorter message, choose a larger model, or set max_history."
+)
 NO_CREDIT = ("insufficient_quota", "credit balance", "billing_hard_limit")
 GARBLED_CALL = "tool_use_failed"  # Groq answers a model's own mistake with a 400
+NOT_BUILT = "was not asked, because the request could not be built"
+BUILDERS = ("_get_request_payload", "_build_request")  # LangChain's, and that of the providers' SDKs
 UNREACHABLE = (openai.APIConnectionError, lc.ModelConnectionError, httpx2.TransportError, ConnectionError)
 
 
@@ -45,6 +51,27 @@ def status_of(error: Exception) -> int | None:
 
 def is_from_provider(error: BaseException) -> bool:
     return isinstance(error, lc.ModelError | openai.APIError)
+
+
+def own_fault(error: Exception) -> str | None:
+    """If an error is not the server's, the rest of a sentence that says where in this process it arose."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    cause = first_words(cause_of(error), 200).rstrip(".")
+    if any(frame.f_globals.get("__name__") == "langchain_core.callbacks.manager" for frame in frames):
+        return f"was cut short, because a callback raised {cause}; mend the callback."
+    if isinstance(error, PydanticSerializationError) or any(
+        frame.f_code.co_name in BUILDERS for frame in frames
+    ):
+        return f"{NOT_BUILT} ({cause}); check the message's files and the agent's config."
+    return None
+
+
+def is_bad_request(error: Exception) -> bool:
+    """Whether the same request might be taken without some of its messages."""
+    if fault := own_fault(error):
+        return fault.startswith(NOT_BUILT)
+    no_credit = any(mark in str(error).lower() for mark in NO_CREDIT)
+    return status_of(error) in (400, 413, 415, 422) and not no_credit
 
 
 def complaint_in(error: Exception) -> str:
@@ -87,6 +114,8 @@ def diagnose_route(error: Exception, proxy: str | None) -> tuple[bool, str] | No
 
 def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[bool, str]:
     """Whether to retry, and the rest of a sentence that begins with the model's name."""
+    if fault := own_fault(error):
+        return False, redacted(fault, *secrets)
     status = status_of(error)
     body: Any = getattr(error, "body", None)
     said = body[0] if body and isinstance(body, list) else body  # Gemini's errors come in a list

@@ -16,7 +16,7 @@ from studio.config.roles import Role
 from studio.errors import RunFailed, StudioError, log, notify
 from studio.models import client, network
 from studio.models.choice import Choice, choices, notify_once, plays_understudy
-from studio.models.failures import TOO_LONG, retry_after, was_cut
+from studio.models.failures import TOO_LONG, is_bad_request, retry_after, status_of, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
 from studio.storage.history import Messages
@@ -34,8 +34,10 @@ class GaveUp(Exception):
         self.tries = f" after {attempts} tries" if attempts > 1 else ""
 
 
-class TooLong(RunFailed):
-    """The request does not fit in the model's context."""
+class BadRequest(RunFailed):
+    """The request was refused, or could not be built, because of something that it holds."""
+
+    too_long = False
 
 
 class Model:
@@ -80,8 +82,12 @@ class Model:
                 told = f"the model {route.where} {failed.cause}"
                 if not isinstance(failed.error, route.given.passes_on) or not (spare := next(routes, None)):
                     who = f"{self.agent} (thread {thread_id})" if thread_id else self.agent
-                    kind = TooLong if failed.cause == TOO_LONG else RunFailed
-                    raise kind(f"{who} stopped{failed.tries}: {told}{earlier}") from None
+                    text = f"{who} stopped{failed.tries}: {told}{earlier}"
+                    if failed.cause != TOO_LONG and not is_bad_request(failed.error):
+                        raise RunFailed(text) from None
+                    refusal = BadRequest(text)
+                    refusal.too_long = failed.cause == TOO_LONG or status_of(failed.error) == 413
+                    raise refusal from None
                 emit(events.Retry, f"{told.partition('; ')[0]}, so {spare.where} takes the call")
                 notify_once(f"{spare.where} takes a call, because {told}")
                 route, earlier = spare, f" Before it, {told}{earlier}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from bisect import bisect
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ NAME_KEYS = ("name", "tool", "tool_name", "function")
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input")
 # These find calls that are not valid JSON: <function=tide>..., and {"name": "tide", "arguments": {...
 FUNCTION_TAG = re.compile(r"(?<!`)<function=([\w.-]+)>?(.*?)(?:</function>|\Z)", re.DOTALL)
-PARAMETER_TAG = re.compile(r"<parameter=([\w-]+)>\n?(.*?)\n?</parameter>", re.DOTALL)
+PARAMETER_TAG = re.compile(r"<parameter=([\w-]+)>\n?((?:(?!<parameter=).)*?)\n?</parameter>", re.DOTALL)
 NAMED = rf"""["']?(?:{"|".join(NAME_KEYS)})["']?\s*:\s*["']([\w.-]+)["']"""
 BROKEN = re.compile(rf"""\{{\s*{NAMED}[\s,]*["']?(?:{"|".join(ARGUMENT_KEYS)})\b""")
 MARKED = re.compile(
@@ -93,8 +94,10 @@ def take_function_tags(text: str, tools: Collection[str], calls: list[TextCall])
 def take_marked(text: str, tools: Collection[str], calls: list[TextCall]) -> str:
     """What a marker announces is a call, whichever tool it names and however broken it is."""
 
+    fences, end = [each.start() for each in re.finditer("```", text)], len(text.rstrip(" \n`"))
+
     def take(found: re.Match[str]) -> str:
-        if text.count("```", 0, found.start()) % 2 and text[found.end() :].strip(" \n`"):
+        if bisect(fences, found.start()) % 2 and found.end() < end:
             return found[0]  # a code block in the middle of an answer
         spans = list(json_values(found[1]))
         values = [value for _, _, value in spans]

@@ -7,6 +7,7 @@ from typing import Any
 
 JSON_START = re.compile(r'\{\s*"|\[\s*\{')
 OBJECT_LIKE = re.compile(r"""\{\s*+(?:["']|\w++\s*+:)""")  # it begins an object, valid or not
+MOST_BROKEN = 20  # values, after which a text is given up. Each error takes a pass over all before it.
 FENCED = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -30,11 +31,12 @@ def is_json(text: str) -> bool:
 def json_values(text: str) -> Iterator[tuple[int, int, Any]]:
     """The start, end and value of each JSON object, or list of objects, in a text."""
     decoder, at = json.JSONDecoder(strict=False, object_pairs_hook=unique_keys), 0
-    while found := JSON_START.search(text, at):
+    failures = 0
+    while failures < MOST_BROKEN and (found := JSON_START.search(text, at)):
         try:
             value, at = decoder.raw_decode(text, found.start())
         except json.JSONDecodeError as error:
-            at = max(error.pos, found.start() + 1)
+            at, failures = max(error.pos, found.start() + 1), failures + 1
         except (ValueError, RecursionError):
             return
         else:

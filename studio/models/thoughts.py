@@ -19,14 +19,23 @@ ENOUGH = 20  # characters, to tell whether a text opens with a tag
 
 def without_thinking(text: str, *, may_quote: bool = False) -> str:
     """What follows the thinking. An answer that only mentions a tag, or `may_quote` it, stays whole."""
-    while opened := OPENING.match(text):
-        text = text.partition(f"</{opened[1]}>")[2].lstrip()
+    text = after_opening_thoughts(text)
     if not may_quote and "</think>" in text and (closed := CLOSING.search(text)):
         before = text[: closed.start()]
         in_code = before.count("```") % 2 or before.lstrip().startswith(('{"', "{\n", '["'))
         if "<think>" not in before and not in_code:
-            return without_thinking(text[closed.end() :].lstrip())
+            return after_opening_thoughts(text[closed.end() :].lstrip())
     return text
+
+
+def after_opening_thoughts(text: str) -> str:
+    at = 0
+    while opened := OPENING.match(text, at):
+        closing = f"</{opened[1]}>"
+        if (end := text.find(closing, opened.end())) < 0:
+            return ""
+        at = end + len(closing)
+    return text[at:].lstrip() if at else text
 
 
 def with_text(message: BaseMessage, text: str) -> str | list:
@@ -42,6 +51,7 @@ class ThinkingFilter:
 
     def __init__(self) -> None:
         self.held = ""
+        self.spaces: list[str] = []  # what came before `held`, which may be any amount of white space
         self.closing = ""  # the tag that ends the thinking, while it goes on
         self.thought = self.answering = False
 
@@ -50,22 +60,27 @@ class ThinkingFilter:
         if self.answering:
             return piece
         self.held += piece
-        if self.closing:
-            if self.closing not in self.held:
-                self.held = self.held[-len(self.closing) :]
+        while True:
+            if self.closing:
+                if self.closing not in self.held:
+                    self.held = self.held[-len(self.closing) :]
+                    return ""
+                self.held, self.closing, self.thought = self.held.partition(self.closing)[2], "", True
+            start = self.held.lstrip()
+            self.spaces.append(self.held.removesuffix(start))
+            self.held = start
+            if not start or (start[0] == "<" and len(start) < ENOUGH):
                 return ""
-            self.held, self.closing, self.thought = self.held.partition(self.closing)[2], "", True
-        start = self.held.lstrip()
-        if not start or (start[0] == "<" and len(start) < ENOUGH):
-            return ""
-        if opened := OPENING.match(start):
+            if not (opened := OPENING.match(start)):
+                self.answering = True
+                return self._all_held()
             self.closing = f"</{opened[1]}>"
-            return self.feed("")
-        self.answering = True
-        return start if self.thought else self.held
+
+    def _all_held(self) -> str:
+        return self.held if self.thought else "".join([*self.spaces, self.held])
 
     def rest(self) -> str:
         """What was still held when the stream ended."""
         if self.answering or self.closing:
             return ""
-        return without_thinking(self.held.lstrip() if self.thought else self.held)
+        return without_thinking(self._all_held())

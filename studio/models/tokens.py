@@ -23,7 +23,8 @@ class TokenFilter:
         """With `wait`, nothing is shown before a `</think>`: this model thinks with no opening tag."""
         self.emit, self.tools, self.in_doubt = emit, tools, False
         self.thinking, self.doubt = ThinkingFilter(), DOUBT_WITH_TOOLS if tools else DOUBT
-        self.shown = self.held = ""
+        self.held = ""
+        self.shown: list[str] = []
         if wait:
             self.thinking.closing = "</think>"
 
@@ -42,12 +43,13 @@ class TokenFilter:
 
     def finish(self, whole: str, history: Messages) -> None:
         text, _ = read_reply(whole, self.tools, history)
-        if not text.startswith(self.shown) and text != self.shown.strip():
+        shown = "".join(self.shown)
+        if not text.startswith(shown) and text != shown.strip():
             self.emit(events.Retry, "what the model wrote so far was its thinking or a call, not its answer")
-            self.shown = ""
-        self.show(text[len(self.shown) :])
+            shown = ""
+        self.show(text[len(shown) :])
 
     def show(self, text: str) -> None:
         if text:
-            self.shown += text
+            self.shown.append(text)
             self.emit(events.Tokens, storable(text))

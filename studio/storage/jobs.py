@@ -31,6 +31,10 @@ WHERE job_id = try.id AND type = 'failed' AND at = step"""
 CLAIM = """
 UPDATE procrastinate_jobs SET worker_id = %(worker)s
 WHERE id = %(job)s AND status = 'doing' AND worker_id IS NOT DISTINCT FROM %(silent)s RETURNING id"""
+# Kept in a table that is there already, because a role that may not create one has to be able to upgrade.
+FIRST_SEEN = """
+INSERT INTO studio_prompts VALUES (%s, %s, extract(epoch FROM clock_timestamp())::text)
+ON CONFLICT (thread_id, digest) DO UPDATE SET prompt = studio_prompts.prompt RETURNING prompt"""
 
 
 def read_payload(payload: str) -> list[Any]:
@@ -63,6 +67,17 @@ async def unpark(line: Line, root: str, delivered: str = "") -> None:
 
 async def move(line: Line, root: str, queue: str) -> None:
     await line.ask(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
+
+
+async def restamp(line: Line, root: str, team: dict[str, Any]) -> None:
+    """Send the jobs that a run has waiting to this version of its team."""
+    stamp = json.dumps({"team": team})
+    await line.ask(f"UPDATE procrastinate_jobs SET args = args || %s::jsonb WHERE {OURS}", stamp, root)
+
+
+async def first_seen(line: Line, queue: str, version: str) -> float:
+    """When this version of a team first came to a queue, by the database's clock. Asking counts as coming."""
+    return float((await line.ask(FIRST_SEEN, f"queue {queue}", version))[0]["prompt"])
 
 
 async def delete(line: Line, root: str, *, only_waiting: bool = False) -> None:

@@ -3,13 +3,14 @@
 import json
 from typing import Any
 
-from studio.errors import UnknownThread, UsageError
+from studio.errors import UsageError
 from studio.storage.line import Line, TableRow
-from studio.text import first_words, storable
+from studio.text import storable
 
 MAX_KEY = 200  # characters
 CLAIM = """INSERT INTO studio_labels (thread_id, key) VALUES (%s, %s)
 ON CONFLICT (key) DO UPDATE SET key = excluded.key RETURNING thread_id"""
+WITH_KEY = "thread_id = ANY (ARRAY(SELECT thread_id FROM studio_labels WHERE key = ANY (%s)))"
 WITH_CONTEXT = "thread_id = ANY (ARRAY(SELECT thread_id FROM studio_labels WHERE context @> %s::jsonb))"
 
 
@@ -20,18 +21,14 @@ def checked_key(key: object) -> str:
     return text
 
 
-async def claim(line: Line, key: str, new_id: str) -> str:
+def in_project(project: str, key: str) -> str:
+    """A key as it is stored. One from before there were projects stands by itself."""
+    return f"{project}\x1f{key}"
+
+
+async def claim(line: Line, project: str, key: str, new_id: str) -> str:
     """The id of the run with this key. Whoever is first decides it, and the run may not be stored yet."""
-    return (await line.ask(CLAIM, new_id, key))[0]["thread_id"]
-
-
-async def id_for(line: Line, key: str) -> str:
-    rows = await line.ask(
-        "SELECT thread_id FROM studio_labels JOIN studio_runs USING (thread_id) WHERE key = %s", key
-    )
-    if not rows:
-        raise UnknownThread(f"No run has the key '{first_words(key)}'.")
-    return rows[0]["thread_id"]
+    return (await line.ask(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
 
 
 def as_jsonb(context: Any) -> str:

@@ -52,7 +52,11 @@ async def open_run(source: str | Path) -> StoredRun:
     async with connected() as line:
         row = await runs.find(line, runs.as_typed(source))
         stored = await load_threads(line, row)
-    stored.context = row.context
+        stored.contexts = await runs.contexts(line, row.thread_id)
+    first = stored.threads[row.thread_id][:1]
+    # Before format 4 only the latest context was stored, and nothing says from which message on it held.
+    if first and "context" not in note_of(first[0]) and not stored.contexts and row.context is not None:
+        stored.contexts[str(first[0].id)] = row.context
     return stored
 
 
@@ -70,6 +74,7 @@ async def load_threads(
     """`known` holds threads that need not be read again."""
     saver, threads = Saver(line, row), list(row.entries.values())
     stored = StoredRun(row.thread_id, row.state, row.error, row.entries, row.waiting, row.source)
+    stored.project = row.project
     for thread in threads:  # which grows, by the threads that each one's calls went to
         if thread in stored.threads:
             continue

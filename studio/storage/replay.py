@@ -5,22 +5,30 @@ inside a tool stored its own checkpoints and values among its caller's. Those ch
 they are passed over, and such a run opens whole.
 """
 
+from collections import defaultdict
+
 from langgraph.checkpoint.base import CheckpointTuple, PendingWrite
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from studio.storage.line import Line
 
 StoredThread = tuple[CheckpointTuple | None, list[PendingWrite]]
+Steps = dict[int, list[PendingWrite]]  # the writes of each step that has ended, which never change
 LOGS = ("messages", "spawned")  # the state's channels, which are rebuilt by replaying their writes
+# `OFFSET 0` has each step's writes looked up by index, even before Postgres has statistics on the table.
 EARLIER_WRITES = f"""
-SELECT task_id, channel, writes.type, blob
-FROM checkpoint_writes writes JOIN checkpoints USING (thread_id, checkpoint_ns, checkpoint_id)
-WHERE thread_id = %s AND checkpoint_ns = '' AND channel IN {LOGS}
-  AND metadata -> 'parents' = '{{}}' AND (metadata ->> 'step')::integer < %s
-ORDER BY (metadata ->> 'step')::integer, task_path COLLATE "C", task_id COLLATE "C", idx"""
+SELECT (metadata ->> 'step')::integer AS step, task_id, channel, writes.type, blob
+FROM checkpoints steps, LATERAL (
+    SELECT * FROM checkpoint_writes
+    WHERE (thread_id, checkpoint_ns, checkpoint_id) = (steps.thread_id, '', steps.checkpoint_id)
+    OFFSET 0) writes
+WHERE steps.thread_id = %s AND steps.checkpoint_ns = '' AND channel IN {LOGS}
+  AND metadata -> 'parents' = '{{}}' AND (metadata ->> 'step')::integer BETWEEN %s AND %s
+ORDER BY step, task_path COLLATE "C", task_id COLLATE "C", idx"""
 
 
-async def load_thread(line: Line, thread_id: str) -> StoredThread:
+async def load_thread(line: Line, thread_id: str, known: Steps) -> StoredThread:
+    """`known` has the steps that were read before, and gets the others."""
     library, place = AsyncPostgresSaver(line.connection), {"thread_id": thread_id}
     latest = await line.limited(library.aget_tuple({"configurable": place}))
     if latest and (parents := latest.metadata.get("parents")):
@@ -30,6 +38,9 @@ async def load_thread(line: Line, thread_id: str) -> StoredThread:
         return None, []
     for channel in LOGS:
         latest.checkpoint["channel_values"].pop(channel, None)
-    rows = await line.ask(EARLIER_WRITES, thread_id, latest.metadata["step"])
-    decode = library.serde.loads_typed
-    return latest, [(row["task_id"], row["channel"], decode((row["type"], row["blob"]))) for row in rows]
+    last, new = latest.metadata["step"] - 1, defaultdict(list)
+    for row in await line.ask(EARLIER_WRITES, thread_id, max(known, default=-2) + 1, last):
+        value = library.serde.loads_typed((row["type"], row["blob"]))
+        new[row["step"]].append((row["task_id"], row["channel"], value))
+    known.update(new)
+    return latest, [write for step, writes in known.items() if step <= last for write in writes]

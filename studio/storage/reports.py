@@ -14,7 +14,7 @@ from langchain_core.messages import BaseMessage
 from studio.errors import Mistake
 from studio.storage.content import readable
 from studio.storage.history import Messages, find_last, is_sound, kind_of, note_of
-from studio.text import MAX_BYTES, match
+from studio.text import MAX_BYTES, match, size
 
 REFERENCE = re.compile(r"\{\{\s*+(?:task|report\s*+:([^{}\n]*+))\s*+\}\}")
 
@@ -47,7 +47,7 @@ def expand_references(value: Any, history: Messages, shape: Callable[[str], str]
         nonlocal added
         task = history[find_last(history, "task")]
         text = text_in(task) if found[1] is None else find_report(found[1].strip(), history)
-        if (added := added + len(text)) > MAX_BYTES:
+        if (added := added + size(text)) > MAX_BYTES:
             raise Mistake("Your references add up to more than 1 MB. Use fewer.")
         return shape(text)
 
@@ -97,7 +97,7 @@ def report_in(result: BaseMessage) -> str:
 
 def attached_to(task: BaseMessage) -> str:
     """The end of a task that the engine added, for the agent's `receives`."""
-    return text_in(task)[-size:] if (size := note_of(task).get("attached")) else ""
+    return text_in(task)[-length:] if (length := note_of(task).get("attached")) else ""
 
 
 def without_attached(message: BaseMessage) -> BaseMessage:

@@ -3,10 +3,13 @@
 import json
 import re
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
+from studio.config.project import Project
 from studio.errors import UnknownThread, UsageError, notify
 from studio.storage import jobs, labels
 from studio.storage.connections import connected
@@ -16,6 +19,8 @@ from studio.text import first_words
 
 FORMAT = 4  # of this row, and of the notes on messages (see history.py)
 SOURCE = "source"  # in place of a digest, for the copy of its source that a retake keeps among its prompts
+CONTEXT = "context "  # and the id of the message that gave it. Nor is this a prompt, to be shown or saved.
+IN_PROJECTS = """(details ^@ ANY (%s) OR NOT details ^@ '{"project": "')"""
 PROMPTS = "FROM studio_prompts WHERE thread_id = %s AND digest"
 ROOT_ID = re.compile("[0-9a-f]{16}")
 
@@ -83,7 +88,9 @@ class RunRow:
     answers: dict[str, Any] = field(default_factory=dict)  # by the id of the interrupt, until it has had them
     context: Any = field(default=None, repr=False)  # JSON data for the tools
     source: str | None = None  # the id of the run that this is a retake of
-    retake: dict[str, Any] = field(default_factory=dict)  # until that ends: `redo`, `offline`, `played`
+    retake: dict[str, Any] = field(default_factory=dict)  # until that ends: its options, and how far it is
+    project: str | None = None  # the id of its project, unless it was stored before there were any
+    refused: list[str] = field(default_factory=list)  # threads of graphs whose provider refused a request
     key: str | None = None  # the application's own id for it
     holder: str | None = None  # the agent that the user was last handed over to
     task: str | None = None  # after a hand-off in this turn, the id of the receiver's task
@@ -94,10 +101,20 @@ class RunRow:
     queue: str | None = field(default=None, compare=False)  # where its next job is, if it has one
     parked: bool = False  # that job was given up before its message was stored
 
+    def belongs_to(self, projects: Collection[Project]) -> bool:
+        """A run from before there were projects is anyone's, unless its team is still there in another."""
+        ids = [project.id for project in projects]
+        if self.project:
+            return self.project in ids
+        team = Path(self.team.partition(".py:")[0])
+        if not (team.is_absolute() and (team.exists() or team.with_suffix(".py").exists())):
+            return True
+        return Project.of(self.team).id in ids
+
     def as_table_row(self) -> TableRow:
-        details = {
-            key: value for key, value in vars(self).items() if key not in ("updated", "queue", "parked")
-        }
+        details = {"project": self.project} | vars(self)  # it comes first, so that SQL can filter by it
+        for key in ("updated", "queue", "parked"):
+            del details[key]
         details["decisions"] = {call: vars(decision) for call, decision in self.decisions.items()}
         columns = {"thread_id": details.pop("thread_id"), "state": details.pop("state"), "format": FORMAT}
         return "studio_runs", {**columns, "details": json.dumps(details)}  # text, since jsonb refuses a NUL
@@ -156,8 +173,30 @@ async def add(line: Line, row: RunRow) -> bool:
 
 async def prompts(line: Line, root: str) -> dict[str, str]:
     """The system prompts that a run has used, by digest."""
-    rows = await line.ask(f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}'", root)
+    rows = await line.ask(
+        f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}' AND NOT digest ^@ '{CONTEXT}'", root
+    )
     return {row["digest"]: json.loads(row["prompt"]) for row in rows}
+
+
+async def contexts(line: Line, root: str) -> dict[str, Any]:
+    """Each context that a run was given, by the id of the message that it came with."""
+    rows = await line.ask(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
+    return {row["digest"].removeprefix(CONTEXT): json.loads(row["prompt"]) for row in rows}
+
+
+async def with_key(line: Line, key: str, projects: Collection[Project]) -> str | None:
+    """The id of the run that has this key in these projects, if there is one."""
+    stored_as = [key, *(labels.in_project(project.id, key) for project in projects)]
+    rows = map(read_row, await select(line, f"WHERE {labels.WITH_KEY}", stored_as))
+    found = [row.thread_id for row in rows if row.belongs_to(projects)]
+    if len(found) > 1:
+        raise UsageError(f"Several projects have the key '{first_words(key)}'. Set STUDIO_CONFIG to a team.")
+    return found[0] if found else None
+
+
+def no_such_key(key: str) -> UnknownThread:
+    return UnknownThread(f"No run of this project has the key '{first_words(key)}'.")
 
 
 async def source_of(line: Line, root: str) -> str:
@@ -169,12 +208,14 @@ async def forget_source(line: Line, root: str) -> None:
 
 
 async def latest(
-    limit: int | None = None, state: str | None = None, before: datetime | None = None, context: Any = None
+    limit: int | None, state: str | None, before: datetime | None, context: Any, projects: Collection[Project]
 ) -> list[RunRow]:
+    """The newest runs of these projects, or of all if none is given."""
     # A job can change a run's state, which `read_row` works out. So runs with jobs are read in any case.
     filters = {
         "(state = %s OR jobs IS NOT NULL)": state,
         "updated < %s": before,
+        IN_PROJECTS: [f'{{"project": "{project.id}"' for project in projects] or None,
         labels.WITH_CONTEXT: None if context is None else labels.as_jsonb(context),
     }
     given = {condition: value for condition, value in filters.items() if value is not None}
@@ -182,7 +223,8 @@ async def latest(
     which = f"WHERE {' AND '.join(given) or 'true'} ORDER BY updated DESC LIMIT %s::bigint + {spare}"
     async with connected() as line:
         rows = map(read_row, await select(line, which, *given.values(), limit))
-    return [row for row in rows if state in (None, row.state)][:limit]
+    ours = (row for row in rows if not projects or row.belongs_to(projects))
+    return [row for row in ours if state in (None, row.state)][:limit]
 
 
 async def delete(thread_id: str) -> None:

@@ -1,7 +1,6 @@
 """All that is stored of a run, in memory and as one JSON file. The file is data: reading it runs no code."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
@@ -11,6 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
+from studio.config.text_file import write_whole
 from studio.errors import UsageError, list_problems
 from studio.storage.history import Messages, note_of
 from studio.storage.runs import FORMAT
@@ -62,12 +62,26 @@ class Said(TypedDict):
     note: Note
 
 
+class SavedWait(TypedDict):
+    """The fields of an `events.Paused`."""
+
+    agent: str
+    thread_id: str
+    task_id: str
+    call_id: str
+    tool: str
+    arguments: dict[str, Any]
+    question: NotRequired[Any]
+    reason: NotRequired[str]
+    attached: NotRequired[str]
+
+
 class File(TypedDict):
     thread_id: Id
     state: Literal["queued", "running", "paused", "stopped", "failed", "incomplete", "done"]
     error: str | None
     entries: dict[str, Id]
-    waiting: list[dict[str, Any]]
+    waiting: list[SavedWait]
     source: Id | None
     prompts: dict[str, str]
     threads: dict[Id, list[Said]]
@@ -85,12 +99,14 @@ class StoredRun:
     source: str | None = None  # the id of the run that it is a retake of
     prompts: dict[str, str] = field(default_factory=dict)
     threads: dict[str, Messages] = field(default_factory=dict)
-    context: Any = field(default=None, repr=False)  # never saved
+    project: str | None = None  # not saved: a file may be opened in any project
+    # Each context that it was given, by the id of the user's message that gave it. They are never saved.
+    contexts: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def as_json(self) -> str:
         threads = {thread: list(map(message_as_data, history)) for thread, history in self.threads.items()}
         data = {"studio_run": FORMAT, **vars(self), "threads": threads}
-        del data["context"]
+        del data["contexts"], data["project"]
         text = json.dumps(data, indent=1, ensure_ascii=False)
         return CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"  # safe to print, too
 
@@ -105,7 +121,7 @@ class StoredRun:
             return cls(**fields | {"threads": threads})
         except UsageError:
             raise
-        except (ValueError, TypeError, KeyError, RecursionError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
             raise damaged(name, error) from None
 
 
@@ -128,12 +144,8 @@ def message_from_data(data: dict[str, Any]) -> BaseMessage:
 
 
 def is_path(source: object) -> bool:
-    """Whether a source is a saved run's file, and not a thread id."""
-    with suppress(OSError):
-        return (
-            isinstance(source, Path) or str(source).lower().endswith(".json") or Path(str(source)).is_file()
-        )
-    return False
+    """Whether a source is a saved run's file, and not a thread id. What is on the disk has no say in that."""
+    return isinstance(source, Path) or str(source).lower().endswith(".json")
 
 
 def read_file(path: str | Path) -> StoredRun:
@@ -154,7 +166,7 @@ def write_file(stored: StoredRun, path: str | Path) -> Path:
         raise UsageError(f"Run {stored.thread_id} is over the limit of 100 MB for a saved run. Keep its id.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(content)
+        write_whole(target, content)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
     return target

@@ -25,8 +25,8 @@ from studio.errors import RunFailed
 from studio.storage import labels
 from studio.storage.history import Messages, add_new_messages, note_of
 from studio.storage.line import Line, TableRow
-from studio.storage.replay import LOGS, StoredThread, load_thread
-from studio.storage.runs import SOURCE, RunRow, new_id
+from studio.storage.replay import LOGS, Steps, StoredThread, load_thread
+from studio.storage.runs import CONTEXT, SOURCE, RunRow, new_id
 from studio.text import digest
 
 MODEL_CALLS = """SELECT checkpoint_id, blob FROM checkpoint_writes
@@ -40,6 +40,7 @@ class Saver(AsyncPostgresSaver):
         super().__init__(line.connection)
         self.line, self.row = line, row
         self._loaded: dict[str, StoredThread] = {}  # threads that were read, and not written to since
+        self._settled: defaultdict[str, Steps] = defaultdict(dict)  # so that no step is read a second time
         self._written: Counter[str] = Counter()  # for each thread, the writes that have ended
         self._prompts: dict[str, str] = {}  # those added so far, and their digests
         self._extra: list[TableRow] = []  # to store with the next step of any thread
@@ -67,7 +68,10 @@ class Saver(AsyncPostgresSaver):
         self._extra.append(("studio_prompts", row))
 
     def add_context(self) -> None:
+        """Store the context that has come with the user's message: to find the run by, and for a retake."""
         self._extra.append(labels.context_row(self.row.thread_id, self.row.context))
+        row = {"thread_id": self.row.thread_id, "digest": CONTEXT + self.row.turn}
+        self._extra.append(("studio_prompts", row | {"prompt": json.dumps(self.row.context)}))
 
     def add_agent(self, agent: str) -> None:
         """Note, with the next step, that only a team which has this agent can continue the run."""
@@ -106,7 +110,7 @@ class Saver(AsyncPostgresSaver):
         if thread_id in self._loaded:
             return self._loaded[thread_id]
         written = self._written[thread_id]
-        thread = await load_thread(self.line, thread_id)
+        thread = await load_thread(self.line, thread_id, self._settled[thread_id])
         if written == self._written[thread_id]:  # or a parallel branch has just outdated what was read
             self._loaded[thread_id] = thread
         return thread

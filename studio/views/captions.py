@@ -11,6 +11,7 @@ from studio.text import as_text, first_words, printable
 UNDERSTUDY = "Played by the understudy, a rule-based stand-in for a real model."
 OTHER_WRITER = "Another writer holds this run. Waiting for it to finish."
 REUSED = "Reused from the source of this retake."
+LAID_OUT = 40_000  # characters. A longer text is shown as it was typed, as Markdown can take quadratic time.
 INCOMPLETE = "The answer is incomplete."
 ATTACHED = "Attached by the engine"
 

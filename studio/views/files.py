@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from studio.config.settings import project_root
+from studio.config.text_file import write_whole
 from studio.errors import UsageError
 from studio.storage.record import Record
 from studio.views.html import page
@@ -20,7 +21,7 @@ def write(record: Record, out: str | Path | None = None, html: bool = False) -> 
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for path, text in texts.items():
-            path.write_text(text, encoding="utf-8", newline="\n")
+            write_whole(path, text.encode())
     except OSError as error:
         raise UsageError(f"Cannot write in {folder}: {error.strerror}. Choose another with --out.") from error
     return list(texts)

@@ -30,6 +30,8 @@ def prose(text: str) -> Markup:
             return verbatim(json.dumps(json.loads(text), indent=2, ensure_ascii=False))
         except (ValueError, RecursionError):
             pass
+    if len(text) > captions.LAID_OUT:
+        return verbatim(text)
     tokens = MARKDOWN.parse(legible(text))
     if any(token.level > 15 for token in tokens):  # the parser drops what is nested 20 deep
         return verbatim(text)

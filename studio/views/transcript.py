@@ -40,8 +40,9 @@ def transcript(record: Record) -> str:
     parts.append(quote(captions.what_is_unmet(record.unmet)))
     for call in record.waiting:
         parts.append(
-            f"Waiting for {call.wish}: {name(call.agent)} → {name(call.tool)} (call `{call.call_id}`)."
+            f"Waiting for {call.wish}: {name(call.agent)} → {name(call.tool)} (call {code(call.call_id)})."
         )
+        parts.append(name(call.reason))
         parts.append("" if call.question is None else quote(as_text(call.details)))
     parts.append(indent(tree(record), "    "))
     waiting = {call.call_id for call in record.waiting}
@@ -52,7 +53,7 @@ def transcript(record: Record) -> str:
 
 def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
     size = count(len(conversation.messages), "message")
-    yield f"## {name(conversation.label)} — thread `{conversation.thread_id}` ({size})"
+    yield f"## {name(conversation.label)} — thread {code(conversation.thread_id)} ({size})"
     for number, message in enumerate(conversation.messages, 1):
         # A reply with several calls is one message: each call gets a heading with that number.
         for place, tool in enumerate([call.tool for call in message.calls] or [message.tool or ""]):
@@ -108,16 +109,22 @@ def name(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
+def code(text: str) -> str:
+    """An id, as code. What a damaged file has in its place is plain text."""
+    return f"`{text}`" if re.fullmatch(r"[\w-]+", text) else name(text)
+
+
 def quote(text: str) -> str:
     """A block quote, which also ends any fence left open. What could act as more than text is set as code."""
     if not text:
         return ""
     text = legible(text)
     lines = [f"> {line}" if line else ">" for line in text.split("\n")]
-    tokens = BLOCKS.parse("\n".join(lines))
+    too_long = len(text) > captions.LAID_OUT
+    tokens = [] if too_long else BLOCKS.parse("\n".join(lines))
     underlined = any(token.type == "heading_open" and "#" not in token.markup for token in tokens)
     too_deep = any(token.level > 15 for token in tokens)  # the parser stops looking at 20
-    if underlined or too_deep or ACTIVE.search(text):
+    if underlined or too_long or too_deep or ACTIVE.search(text):
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         return "\n".join([f"> {fence}text", *lines, f"> {fence}"])
     for token in tokens:

@@ -92,8 +92,11 @@ class Play:
             self.noted.append(task)
             return "Noted."
 
+        self.tools_fail = True
+
         async def fail(task: str):
-            raise OSError(ODD_TEXT)
+            if self.tools_fail:
+                raise OSError(ODD_TEXT)
 
         model, tools = ScriptedModel(self.reply), {"note": note, "fail": fail}
         self.agency = Agency(
@@ -275,6 +278,7 @@ def test_any_team_with_any_replies_and_stops_ends_with_nothing_lost_or_repeated(
 def test_an_unchanged_retake_of_any_team_equals_its_source(case):
     team, script, steps, streamed = case
     play, chance = Play(team, script, streamed), iter(steps * 40)
+    play.tools_fail = False  # a retake never takes a failure for granted
     for recipient in ("message", "other entry"):
         play.step(recipient)
         while play.record.state != "done":

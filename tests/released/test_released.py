@@ -17,6 +17,12 @@ RELEASES = [program.parent for program in sorted(Path(__file__).parent.glob("*/p
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
+@pytest.fixture(autouse=True)
+def upgraded(monkeypatch):
+    """The one step of CHANGELOG.md that they need: they run tools and a worker with no key."""
+    monkeypatch.setenv("STUDIO_MODEL", "understudy")
+
+
 def output_of(*arguments, folder):
     done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

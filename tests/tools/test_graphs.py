@@ -158,6 +158,7 @@ def test_yaml_names_a_graph(tmp_path):
     (tmp_path / "research.py").write_text(
         "import studio\nfrom langchain.agents import create_agent\ngraph = create_agent(studio.chat_model())"
     )
+    (tmp_path / "understudy.toml").write_text("allowed = true")
     (tmp_path / "researcher.yml").write_text("graph: research.py:graph")
     (tmp_path / "boss.yml").write_text("system_prompt: Lead.\ndelegates_to: researcher")
     run = Agency.load(tmp_path).run("Find the tide")

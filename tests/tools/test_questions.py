@@ -175,7 +175,7 @@ def refund(amount: int, runtime: ToolRuntime) -> str:
 def test_the_command_line_takes_context_changed_arguments_and_an_answer(tmp_path, monkeypatch, capsys):
     (tmp_path / "tools.py").write_text(TOOLS)
     (tmp_path / "clerk.yml").write_text(
-        "system_prompt: Refund.\ntools: tools.py:refund\nneeds_approval: refund"
+        "system_prompt: Refund.\nmodel: understudy\ntools: tools.py:refund\nneeds_approval: refund"
     )
     monkeypatch.setenv("STUDIO_CONFIG", str(tmp_path))
 

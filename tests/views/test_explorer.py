@@ -182,10 +182,13 @@ def waiting_on_an_email():
     return team, team.run("Write to Ada").thread_id
 
 
-def test_a_run_that_waits_on_a_tool_which_this_team_lacks_is_read_only():
-    explorer = Explorer(solo([]), waiting_on_an_email()[1])
-    assert "another team" in explorer.panel.notices.value
-    assert all(control.disabled for control in explorer.panel.approvals.children[0].children[1:])
+def test_a_call_to_a_tool_which_this_team_lacks_can_be_rejected_and_not_approved():
+    explorer = Explorer(solo(["Not sent."]), waiting_on_an_email()[1])
+    *_, reject, approve = explorer.panel.approvals.children[0].children
+    press(explorer, approve)
+    assert "which this team lacks" in explorer.panel.notices.value
+    press(explorer, reject)
+    assert explorer.record.answer == "Not sent."
 
 
 @pytest.mark.parametrize("decision", [{"approve": True}, {}])

@@ -165,3 +165,105 @@ def test_a_fold_stays_open_as_the_run_goes_on(notebook):
     (notebook.folder / "go").touch()
     expect(notebook.panel.locator(".st-pane")).to_contain_text("Heard: Wait")
     expect(notebook.panel.locator(".st-prompt")).to_have_attribute("open", "")
+
+
+REFUNDS = '''
+from langgraph.types import interrupt
+refunded = []
+
+def refund(amount: int) -> str:
+    """Refund."""
+    refunded.append(amount)
+    return "Refunded."
+
+def ask() -> str:
+    """Ask."""
+    return "They said " + interrupt("Which order?")
+
+def clerk(request):
+    last = request["messages"][-1]
+    if last["role"] == "tool":
+        return f"{last['content']} {refunded}"
+    if last["content"] == "Ask":
+        return ScriptedModel.call("ask")
+    return [ScriptedModel.call("refund", amount=amount) for amount in (100, 500, 900)]
+
+model = ScriptedModel(clerk)
+desk = Agency(Agent("clerk", "Refund.", model=model, tools=[refund, ask], needs_approval=refund))
+explorer = Explorer(desk)
+explorer
+'''
+
+
+@pytest.fixture
+def desk(notebook):
+    notebook.page.evaluate("document.querySelector('.st-explorer').classList.remove('st-explorer')")
+    notebook.run(0, REFUNDS)
+    notebook.cards = notebook.panel.locator(".st-approvals > .st-notice")
+    return notebook
+
+
+def click_twice(notebook, target, pause):
+    """A slow double click, at one point of the screen, whatever has moved there in between."""
+    target.hover()
+    box = target.bounding_box()
+    for _ in range(2):
+        notebook.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        notebook.page.wait_for_timeout(pause)
+
+
+def test_what_a_card_shows_is_what_is_sent_after_another_is_decided_and_after_a_reload(desk):
+    def changes(place):
+        return desk.cards.nth(place).get_by_placeholder("To change arguments")
+
+    desk.send("Refund")
+    expect(desk.cards).to_have_count(3)
+    changes(1).press_sequentially('{"amount": 7777}')
+    changes(2).press_sequentially('{"amount": 9}')
+    desk.cards.first.get_by_role("button", name="Approve").click()
+    expect(desk.cards).to_have_count(2)
+    expect(changes(0)).to_have_value('{"amount": 7777}', timeout=10_000)
+    desk.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    desk.page.reload()
+    expect(changes(0)).to_have_value('{"amount": 7777}')
+    expect(changes(1)).to_have_value('{"amount": 9}')
+    changes(0).fill("")
+    for left in (1, 0):
+        desk.cards.first.get_by_role("button", name="Approve").click()
+        expect(desk.cards).to_have_count(left)
+    expect(desk.answer).to_contain_text("[100, 500, 9]")
+
+
+@pytest.mark.parametrize("pause", [400, 800])
+def test_a_slow_double_click_on_approve_is_one_decision(desk, pause):
+    desk.send("Refund")
+    expect(desk.cards).to_have_count(3)
+    click_twice(desk, desk.cards.first.get_by_role("button", name="Approve"), pause)
+    expect(desk.state).to_have_text("paused")
+    expect(desk.cards).to_have_count(2, timeout=10_000)
+    expect(desk.cards.first.get_by_role("button", name="Approve")).to_be_enabled()
+    assert desk.cards.count() == 2
+
+
+def test_a_slow_double_click_on_run_does_not_press_stop(notebook):
+    notebook.box.fill("Wait")
+    click_twice(notebook, notebook.panel.get_by_role("button", name="Run", exact=True), 250)
+    (notebook.folder / "go").touch()
+    expect(notebook.answer).to_have_text("Heard: Wait Over.", timeout=20_000)
+
+
+def test_an_empty_answer_is_refused_and_the_question_still_waits(desk):
+    desk.send("Ask")
+    desk.press("Answer")
+    expect(desk.panel).to_contain_text("The answer is empty", timeout=10_000)
+    desk.panel.get_by_placeholder("Your answer").fill("A-1")
+    desk.press("Answer")
+    expect(desk.answer).to_contain_text("They said A-1")
+
+
+def test_another_teams_run_cannot_be_retaken(desk):
+    desk.run(1, "explorer.show(team.run('Hello').thread_id)")
+    expect(desk.panel).to_contain_text("belongs to another team")
+    expect(desk.panel.get_by_role("button", name="Retake", exact=True).first).to_be_disabled(timeout=10_000)
+    desk.run(1, "explorer.retake()")
+    expect(desk.panel).to_contain_text("Open it with its own team")

@@ -1,8 +1,10 @@
 """`studio init`: a copy of `template/`, a small team for a newcomer to make their own."""
 
 import os
+import secrets
 from pathlib import Path
 
+from studio.config.project import ID_FILE
 from studio.errors import UsageError
 
 TEMPLATE = Path(__file__).with_name("template")
@@ -23,6 +25,8 @@ def write_starter(folder: Path) -> dict[Path, bool]:
             if written[target]:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(source.read_bytes())
+        (target := folder / "llm_config" / ID_FILE).write_text(f"{secrets.token_hex(8)}\n", encoding="utf-8")
+        written[target] = True
     except OSError as error:
         raise UsageError(f"Cannot write in {folder}: {error.strerror}. Name another folder.") from None
     return written

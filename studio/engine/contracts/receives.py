@@ -6,7 +6,7 @@ from typing import NamedTuple
 from studio.config.prompts import OWN_TASK
 from studio.engine.contracts.headings import as_quote
 from studio.engine.contracts.sources import Attempt, attempts, batches, latest_attempts
-from studio.engine.trimming import count_trimmed
+from studio.engine.trimming import count_trimmed, left_out_in
 from studio.storage.history import Messages, find_last, note_of
 from studio.text import digest
 
@@ -82,9 +82,13 @@ def unseen(
     task: str, received: list[Attachment], history: Messages, max_history: int | None
 ) -> list[Attachment]:
     """What has to go below a task: all but the results that the thread was last given and still shows."""
+    if not received:
+        return []
     shown: dict[str, str] = {}
+    left_out = left_out_in(history)
     for message in history[count_trimmed(history, max_history, current=len(history)) :]:
-        shown |= note_of(message).get("received", {})
+        given = note_of(message).get("received", {})
+        shown |= dict.fromkeys(given, "") if message.id in left_out else given
     new = {source for source, version in versions(received).items() if shown.get(source) != version}
     found, tasks = [], {task.strip()}
     for each in received:

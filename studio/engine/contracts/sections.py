@@ -1,12 +1,12 @@
 """`sections`: a report is what its model wrote or kept, and what its workers gave for the task in hand."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from studio.config.roles import Role
 from studio.engine.contracts import headings, sources
 from studio.engine.contracts.headings import UNCHANGED, as_quote, says_unchanged
+from studio.engine.contracts.quotes import with_quotes
 from studio.errors import Mistake
 from studio.storage.history import Messages, find_last, is_sound, note_of
 from studio.storage.reports import delivered, expand_references
@@ -52,9 +52,7 @@ class Sections:
             free = [name for name in self.names if headings.plain(name) not in owned]
             found = headings.split_report(attempt.text, [*theirs, *free])
         else:
-            text = attempt.text
-            for start, end in reversed(note_of(attempt.result).get("quoted", ())):
-                text = text[:start] + as_quote(text[start:end]) + text[end:]
+            text = with_quotes(attempt.text, note_of(attempt.result).get("quoted", ()))
             try:
                 found = headings.split(text, self.names).sections
             except Mistake:
@@ -192,13 +190,6 @@ def joined(name: str, reports: dict[sources.Attempt, dict[str, str]]) -> str:
         f"### Task: {each.task}\n{headings.closed(text)}" for each, text in zip(given, texts, strict=True)
     )
     return "\n\n".join(parts)
-
-
-def quoted_spans(report: str, given: Iterable[str], names: Sequence[str]) -> list[list[int]]:
-    """Where a worker's report repeats a text that it was given, if that could pass for its own sections."""
-    texts = [re.escape(text.strip()) for text in given if headings.needs_quoting(text, names)]
-    longest_first = "|".join(sorted(texts, key=len, reverse=True))
-    return [list(found.span()) for found in re.finditer(longest_first, report)] if texts else []
 
 
 def listed(names: Sequence[str], between: str = ", ") -> str:

@@ -31,6 +31,7 @@ class Phrases(BaseModel):
 
     model_config = ConfigDict(extra="forbid")
 
+    allowed: bool = False  # the project lets the understudy run its tools, and play in a worker
     idea: list[Annotated[str, AfterValidator(pattern)]] = []
     usual: list[str] = []
     phrases: list[Block] = []

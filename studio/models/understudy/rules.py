@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.config import settings
+from studio.errors import notify
 from studio.models.transport import Transport
+from studio.models.understudy import consent
 from studio.models.understudy.filling import Filler
 from studio.models.understudy.outline import (
     Section,
@@ -56,8 +58,8 @@ ATTACHED = re.compile(r"\n\nAttached is the [^\n]*:\n")
 class Understudy(Transport):
     """`folder` may hold an `understudy.toml`. With `send_back=False` it accepts every first report."""
 
-    def __init__(self, folder: Path | None = None, *, send_back: bool = True) -> None:
-        self.folder, self.send_back = folder, send_back
+    def __init__(self, folder: Path | None = None, *, send_back: bool = True, may_call: bool = True) -> None:
+        self.folder, self.send_back, self.may_call = folder, send_back, may_call
 
     def delay(self) -> float:
         return settings.number("STUDIO_UNDERSTUDY_DELAY", 0.15)
@@ -65,6 +67,9 @@ class Understudy(Transport):
     def reply(self, request: Json) -> Reply:
         chat = Chat(request, load_phrases(self.folder))
         calls = hand_off(chat) or next_calls(chat, self.send_back)
+        if calls and not self.may_call:
+            notify(left_alone := f"The understudy did not call {calls[0].name}. {consent.HOW}")
+            return Reply(f"{NOT_DONE}\n{left_alone}", model="understudy")
         return Reply("" if calls else answer(chat), calls, model="understudy")
 
 

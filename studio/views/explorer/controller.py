@@ -18,7 +18,7 @@ from studio.run import awatch, list_runs, load_record
 from studio.storage.event_loop import CALLERS_LOOP, GLANCE, spare_loop
 from studio.storage.record import Record
 from studio.storage.saved import is_path
-from studio.text import first_words
+from studio.text import first_words, typed_answer
 from studio.views.captions import OTHER_WRITER
 from studio.views.explorer.panel import Panel
 from studio.views.html import run_bundle
@@ -62,12 +62,24 @@ class Explorer:
         """Go on with a stopped run, or decide a waiting call. It takes the options of `Agency.resume`."""
         self._start(lambda: self._run(None, **options))
 
+    def answer(self, call_id: str, typed: str) -> None:
+        """Answer a waiting question. That cannot be taken back, so an empty answer is refused."""
+
+        def send() -> None:
+            if not typed.strip():
+                raise UsageError("The answer is empty. Type one, and the call goes on.")
+            self._run(None, call=call_id, answer=typed_answer(typed))
+
+        self._start(send)
+
     def retake(self, redo: Redo = (), offline: bool = False) -> None:
         """Play the open run again with the team as it now is, and show what has changed."""
 
         def play() -> None:
             before, retake = self.record, Retake(self.file or self.record.thread_id, redo, offline)
             self._load_team()  # first, so that a slip in a prompt leaves the run open
+            if self.other_team:
+                raise UsageError(f"{self.other_team} Open it with its own team to retake it.")
             try:
                 self.record, self.source = NO_RUN, before
                 self._run(None, retake=retake)
@@ -124,14 +136,23 @@ class Explorer:
         """Why the open run cannot be continued from here, if it cannot."""
         if self.agency is None:
             return "Read-only until the team loads. Mend it, then press Refresh."
+        if self.other_team:
+            return f"Read-only. {self.other_team}"
         if self.file:
             return "Read-only: this run is in a file. Press Retake to make it a run of your own."
         if "-" in self.record.thread_id:
             return "Read-only: this is one part of a run. Open the whole run to continue it."
-        agents = dict.fromkeys(row.node.agent for row in rows(self.record))
-        lacking = [agent for agent in agents if agent not in self.agency.agents]
-        if lacking := lacking or [call.tool for call in self.record.waiting if self.agency.lacks(call)]:
-            return f"Read-only: this run belongs to another team. This one has no {lacking[0]!r}."
+        return ""
+
+    @property
+    def other_team(self) -> str:
+        """Why the open run is not this team's, if it is not."""
+        if self.agency is None or not self.record.entries or "-" in self.record.thread_id:
+            return ""
+        if not any(entry.agent in self.agency.agents for entry in self.record.entries):
+            return f"This run belongs to another team. This one has no {self.record.entries[0].agent!r}."
+        if self.record.stored.project not in (None, self.agency.project.id):
+            return "This run belongs to another project."
         return ""
 
     def refresh(self) -> None:

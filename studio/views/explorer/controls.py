@@ -28,9 +28,11 @@ class Field(anywidget.AnyWidget):
     """A text box that grows with its lines. Enter calls `submit`, and Shift+Enter starts a new line.
 
     A synced value is held back while the kernel is busy, so a click can overtake it. This box sends its
-    text as messages, which keep their order.
+    text as messages, which keep their order. It is drawn with the kernel's `value`, so the kernel
+    never holds text that the reader cannot see.
     """
 
+    value = Unicode().tag(sync=True)
     placeholder = Unicode().tag(sync=True)
     disabled = Bool().tag(sync=True)
     _esm = """
@@ -49,15 +51,17 @@ class Field(anywidget.AnyWidget):
       box.dataset.lmSuppressShortcuts = true;  // or Shift+Enter would run the notebook's cell
       model.on("msg:custom", ({ clear }) => { if (box.value === clear) { box.value = ""; fit() } });
       model.on("change:placeholder change:disabled", draw);
+      // Another view of this box may be typed in. The one with the focus is ahead of the kernel.
+      const show = () => { box.value = model.get("value"); fit() };
+      model.on("change:value", () => { if (document.activeElement !== box) show() });
       draw();
-      fit();
+      show();
     }
     export default { render };
     """
 
     def __init__(self, placeholder: str = "") -> None:
         super().__init__(placeholder=placeholder)
-        self.value = ""
         self.submit: Callable[[], object] = lambda: None
         responsive(self).add_class("st-field")
         self.on_msg(self.heard)

@@ -1,6 +1,7 @@
 """The explorer's widgets: how they are laid out, and what each shows for a state of the explorer."""
 
 import threading
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ from studio.views.tree import Row, rows
 if TYPE_CHECKING:
     from studio.views.explorer.controller import Explorer
 
+DOUBLE_CLICK = 1.0  # seconds. The slowest that a system can be set to take for one is 0.9.
 TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence", "Retake"]
 ELSEWHERE = "A run that another explorer in this notebook began is still going on. Stop ends it."
 NO_RETAKE = '<p class="st-empty">Edit a prompt, save it and press Retake. What has changed shows here.</p>'
@@ -38,18 +40,20 @@ class Panel:
         self.drawn: tuple[Any, ...] = (None, None)
         self.addressed: tuple[Any, ...] = ()
         self.filling = False
+        self.settling: threading.Timer | None = None
 
         self.picker = widgets.Dropdown(tooltip="Stored runs").add_class("st-picker")
         self.picker.observe(lambda change: None if self.filling else explorer.show(change.new), "value")
         self.new = button("New run", lambda: explorer.show(None))
         self.again = button("Refresh", explorer.refresh)
-        self.retake = button("Retake", explorer.retake)
+        self.retake = self.deciding_button("Retake", explorer.retake)
         self.retake.tooltip = "Play this run again with today's prompts. Only what has changed is paid for."
         self.message = Field()
         self.message.submit = self.submit
         self.recipient = widgets.Dropdown(tooltip="The agent to address")
-        self.go = button("Run", self.submit)
-        self.stop, self.resume = button("Stop", explorer.stop), button("Resume", explorer.resume)
+        self.go = self.deciding_button("Run", self.submit)
+        self.stop = self.deciding_button("Stop", explorer.stop)
+        self.resume = self.deciding_button("Resume", explorer.resume)
         self.status, self.notices, self.tree, self.writing = (widgets.HTML() for _ in range(4))
         self.tabs = widgets.ToggleButtons(options=TABS)
         self.raw = widgets.Checkbox(description="Raw text", indent=False)
@@ -73,6 +77,21 @@ class Panel:
             box("st-state", self.status, self.notices),
             self.body,
         ).add_class("st-explorer")
+
+    def deciding_button(self, text: str, action: Callable[[], object], style: str = "st-plain") -> Any:
+        """A click moves other buttons under the pointer, so for a moment none of these takes a second one."""
+
+        def click() -> None:
+            with self.lock:
+                if self.settling:
+                    self.settling.cancel()
+                self.box.add_class("st-settling")
+                self.settling = threading.Timer(DOUBLE_CLICK, self.box.remove_class, ["st-settling"])
+                self.settling.daemon = True
+                self.settling.start()
+            action()
+
+        return button(text, click, style).add_class("st-decides")
 
     def submit(self) -> None:
         """An agent who was handed the user gets the message without being named."""
@@ -129,7 +148,11 @@ class Panel:
         (self.go.remove_class if waits else self.go.add_class)("st-primary")
         for control in (self.picker, self.again, self.new):
             offer(control, True, idle)
-        offer(self.retake, record.thread_id and "-" not in record.thread_id, idle and explorer.agency)
+        offer(
+            self.retake,
+            record.thread_id and "-" not in record.thread_id,
+            idle and explorer.agency and not explorer.other_team,
+        )
         offer(self.message, True, not read_only)
         offer(self.recipient, len(self.recipient.options) > 1, not read_only)
         offer(self.go, not explorer.running, idle and not read_only)
@@ -162,13 +185,17 @@ class Panel:
         if call.wants_approval:
             changes = Field(placeholder='To change arguments, write them as {"name": "value"}')
             reason = Field(placeholder="If you reject it, tell the agent why")
-            reject = button("Reject", lambda: resume(reject=reason.value.strip() or "No reason given."))
-            approve = button("Approve", lambda: resume(approve=True, arguments=typed(changes)), "st-primary")
+            reject = self.deciding_button(
+                "Reject", lambda: resume(reject=reason.value.strip() or "No reason given.")
+            )
+            approve = self.deciding_button(
+                "Approve", lambda: resume(approve=True, arguments=typed(changes)), "st-primary"
+            )
             controls = [changes.add_class("st-changes"), reason, reject, approve]
         else:
             answer = Field(placeholder="Your answer")
-            answer.submit = lambda: resume(answer=typed_answer(answer.value))
-            controls = [answer, button("Answer", answer.submit, "st-primary")]
+            answer.submit = lambda: self.explorer.answer(call.call_id, answer.value)
+            controls = [answer, self.deciding_button("Answer", answer.submit, "st-primary")]
         return box("st-notice", widgets.HTML(part("approval", call)), *controls).add_class("st-paused")
 
     def draw_tree(self, tasks: dict[tuple[str, str], Activity]) -> None:

@@ -1,0 +1,30 @@
+"""Where a worker only repeats what it was given. A heading in there is not its own."""
+
+from collections.abc import Iterable, Sequence
+
+from studio.engine.contracts import headings
+
+
+def quoted_spans(report: str, given: Iterable[str], names: Sequence[str]) -> list[list[int]]:
+    """Where a worker's report repeats a text that it was given, if that could pass for its own sections."""
+    found = []
+    for text in {each.strip() for each in given if headings.needs_quoting(each, names)}:
+        end = 0
+        while (start := report.find(text, end)) >= 0:
+            found.append([start, end := start + len(text)])
+    spans: list[list[int]] = []
+    for start, end in sorted(found):  # one text may hold another
+        if spans and start < spans[-1][1]:
+            spans[-1][1] = max(end, spans[-1][1])
+        else:
+            spans.append([start, end])
+    return spans
+
+
+def with_quotes(report: str, spans: Iterable[Sequence[int]]) -> str:
+    """The report with each of these spans set as a block quote."""
+    parts, done = [], 0
+    for start, end in spans:
+        parts += [report[done:start], headings.as_quote(report[start:end])]
+        done = end
+    return "".join([*parts, report[done:]])
