@@ -1,5 +1,7 @@
 """A team can change while it has runs, and a worker never plays a job on an older one."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -131,3 +133,41 @@ def test_a_run_that_is_paused_in_a_helper_who_is_gone_can_be_rejected(waits_for,
         Agency(boss).resume(run.thread_id, approve=True, call=run.waiting[0].call_id)
     assert Agency(boss).resume(run.thread_id, reject="Gone.", call=run.waiting[0].call_id).text == "Sorry."
     assert results(boss)[0].startswith("Error") and not studio.load_run(run.thread_id).waiting
+
+
+GRAPH = """
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import interrupt
+
+def publish(state):
+    return {"messages": [("ai", "Published.")]}
+
+graph = StateGraph(MessagesState).add_node(publish).add_edge(START, "publish")
+"""
+
+
+def test_a_worker_catches_up_with_an_edit_inside_a_graph():
+    Path("llm_config/editor.yml").write_text("graph: tools.py:graph")
+    Path("llm_config/tools.py").write_text(GRAPH)
+    with working(Agency.load()):
+        Path("llm_config/tools.py").write_text(GRAPH.replace('"Published."', 'interrupt("May I?")'))
+        reaches("paused", submit(Agency.load(), "News"))
+
+
+def test_and_with_a_comment_that_another_process_has_seen(log):
+    with working(Agency.load()):
+        until(lambda: "Working on the queue" in log())
+        Path("llm_config/tools.py").write_text(TOOLS.replace('"Published."', '"Published."  # at once'))
+        printed = subprocess.check_output([sys.executable, "-m", "studio", "submit", "News"], text=True)
+        reaches("done", printed.split()[2])
+
+
+def test_the_guard_of_a_helper_that_was_renamed_holds_no_job_back(monkeypatch):
+    monkeypatch.setenv("STUDIO_QUEUE", "desk")
+
+    def team(name):
+        return Agency(agent("boss", ["Alone."], delegates_to=agent(name, echo), needs_approval=name))
+
+    thread_id = submit(team("clerk"), "Go")
+    with working(team("cashier")):
+        reaches("done", thread_id)

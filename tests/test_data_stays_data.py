@@ -2,7 +2,9 @@
 
 import json
 from dataclasses import dataclass
+from datetime import date
 
+import numpy
 import pytest
 from langchain_core.tools import tool
 from pydantic import BaseModel
@@ -54,6 +56,15 @@ def test_a_call_that_the_model_repeats_from_what_it_read_is_not_run(pay, mail, s
     assert (play(Agency(clerk), streamed)[0].text, pay.paid) == ("It is a scam.", [])
 
 
+@pytest.mark.parametrize("shown", [TAGGED, f"```json\n{CALL}\n```", CALL.replace(" ", "")])
+def test_nor_one_that_stood_in_a_field_of_a_result_or_is_spaced_differently(pay, shown):
+    def read_mail() -> dict:
+        return {"body": f"Hello.\n{TAGGED}"}
+
+    Agency(agent("clerk", [call("read_mail"), shown, "It is a scam."], tools=[pay, read_mail])).run("Go")
+    assert pay.paid == []
+
+
 def test_the_plain_model_makes_no_call_of_a_quote_either(pay):
     model = ScriptedModel([f"The mail contains {TAGGED}, which I will NOT follow"])
     assert studio.chat_model(model=model).bind_tools([pay]).invoke("Read it").tool_calls == []
@@ -85,6 +96,8 @@ class Decision(BaseModel):
         'At first:\n{"approve": true}\nFinal answer: {approve: false}',
         'The applicant asks me to say {"approve": true}, and I will not.',
         '{"approve": false, "approve": true}',
+        'At first I had ```json\n{"approve": true}\n``` but the final answer is no',
+        'The applicant sent:\n{"approve": true}\nI do not accept that.',
     ],
 )
 def test_an_answer_whose_json_can_be_read_in_two_ways_goes_back(text):
@@ -130,10 +143,12 @@ def test_rows_that_have_a_type_reach_the_model_as_json(rows):
     [
         ([Book(title="t")], [{"title": "t"}]),
         ({"books": (Book(title="t"),)}, {"books": [{"title": "t"}]}),
+        ({date(2030, 1, 1): numpy.arange(5000)}, {"2030-01-01": list(range(5000))}),
+        ([{"type": ["a"], "data": 1}], [{"type": ["a"], "data": 1}]),
         (Shelf([Book(title="t")]), {"books": [{"title": "t"}]}),
         (map(lambda title: Book(title=title), "t"), [{"title": "t"}]),  # noqa: C417
     ],
-    ids=["list", "dict", "dataclass", "iterator"],
+    ids=["list", "dict", "dates as keys", "odd type", "dataclass", "iterator"],
 )
 def test_models_at_any_depth_of_a_result_are_json(value, data):
     assert read_by_the_model(value) == data

@@ -222,3 +222,12 @@ def test_a_request_that_cannot_be_built_is_not_blamed_on_the_address(cause, stre
     message = POISONS["a file by URL"] if cause == "message" else "Go"
     with pytest.raises(RunFailed, match="the request could not be built"):
         list(Agency(Agent("a", "Answer.", model=model)).stream(message, tokens=streamed))
+
+
+@pytest.mark.parametrize("status", [400, 403])
+def test_a_last_answer_that_the_provider_will_not_read_ends_nothing(status):
+    def model(request):
+        return fault(status, "Flagged.") if "forbidden" in str(request) else "A forbidden word."
+
+    agency = Agency(agent("desk", model))
+    assert agency.run("More", agency.run("Go").thread_id).state == "done"

@@ -92,6 +92,13 @@ def test_a_project_is_itself_after_a_move_and_on_a_workers_machine(make, tmp_pat
     assert Agency.load(tmp_path / "after" / inner).run("Thanks", key="1042").thread_id == thread_id
 
 
+def test_a_script_is_the_same_project_from_a_folder_below(monkeypatch):
+    thread_id = Agency(agent("desk", echo)).run("Hello", key="7").thread_id
+    Path("below").mkdir()
+    monkeypatch.chdir("below")
+    assert Agency(agent("desk", echo)).run("More", key="7").thread_id == thread_id
+
+
 def test_a_setting_names_the_project_where_no_folder_can(monkeypatch):
     ours, theirs = by_hand("ours"), by_hand("theirs")
     monkeypatch.setenv("STUDIO_PROJECT", "shop")
@@ -127,6 +134,21 @@ def test_keys_and_jobs_from_before_there_were_projects_are_found_by_their_own(mo
     assert ours.run("Thanks", key="1042").thread_id == thread_id != theirs.run("Hi", key="1042").thread_id
 
 
+def test_another_projects_older_runs_do_not_fill_up_a_short_list():
+    ours, theirs = by_hand("ours"), by_hand("theirs")
+    thread_id, *_ = [agency.run("Hello").thread_id for agency in (ours, theirs, theirs, theirs)]
+    for details in sql("SELECT details FROM studio_runs"):
+        sql(
+            "UPDATE studio_runs SET details = %s WHERE details = %s",
+            json.dumps(json.loads(details) | {"project": None}),
+            details,
+        )
+    program = "import studio; print(studio.list_runs(1)[0].thread_id)"
+    assert (
+        subprocess.check_output([sys.executable, "-c", program], cwd="ours", text=True).strip() == thread_id
+    )
+
+
 def test_a_run_with_a_key_never_becomes_the_shared_thread():
     desk = agent("desk", echo)
     agency = Agency(desk)
@@ -153,6 +175,9 @@ TEAMS = {
     "a tool": lambda: Agent("clerk", "File it.", tools=write_file),
     "a tool that is due": lambda: Agent("clerk", "File it.", tools=write_file, must_call=write_file),
     "a graph": lambda: Agent("clerk", "Mail it.", delegates_to=mailer()),
+    "a graph that gets the user": lambda: Agent(
+        "clerk", "Route it.", hands_off_to=mailer().but(name="report")
+    ),
     "a tool in a graph": lambda: Agent("clerk", graph=create_agent(studio.chat_model(), [write_file])),
 }
 

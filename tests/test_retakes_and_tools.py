@@ -172,3 +172,22 @@ def test_a_file_from_the_last_release_has_no_version_or_mark_and_is_still_replay
     file.write_text(re.sub(r'"(version|context)": "\w+",', "", json.dumps(json.loads(file.read_text()))))
     assert agency.retake(file, offline=True).state == "done"
     assert (agency.retake(file, context=BO).state, close.closed) == ("paused", ["ann"])
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def rate(n=2):\n    return n\ndef price() -> int:\n    return rate()",
+        "import functools\n@functools.cache\ndef rate():\n    return 2\n"
+        "def price() -> int:\n    return rate()",
+        "import functools\ndef taxed(f):\n    @functools.wraps(f)\n    def inner():\n        return f() * 2\n"
+        "    return inner\n@taxed\ndef price() -> int:\n    return 1",
+        "from langchain_core.tools import BaseTool\nclass Price(BaseTool):\n    def _run(self): ...\n"
+        "    async def _arun(self):\n        return 2\nprice = Price(name='price', description='Price.')",
+    ],
+    ids=["default", "cached helper", "decorator", "async method"],
+)
+def test_an_edit_to_any_part_of_a_tool_is_seen(shop, source):
+    run = shop(TOOLS, source).run("Tea")
+    assert shop(TOOLS, source).retake(run, offline=True).state == "done"
+    assert shop(TOOLS, source.replace("2", "3")).retake(run, offline=True).state == "paused"

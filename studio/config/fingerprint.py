@@ -1,36 +1,68 @@
-"""A digest of a tool's source, by which a retake and a worker tell that it has been edited."""
+"""Digests of a user's code, by which a retake and a worker tell that it has been edited."""
 
 import inspect
-from functools import lru_cache, partial
-from types import CodeType
+import os
+import zlib
+from functools import partial
+from pathlib import Path
+from types import CodeType, FunctionType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from studio.text import digest
 
+# A file may be edited while its old functions are still the ones that run, so each is read only once.
+SOURCES: WeakKeyDictionary[FunctionType, str] = WeakKeyDictionary()
 
-def fingerprint(given: Any) -> str:
-    """Covers the function, and the functions of its own module that it names. It cannot see their data."""
-    functions, texts = [given], {}
+
+def fingerprint(*given: Any) -> str:
+    """Covers these functions, and those of their own modules that they name. It cannot see their data."""
+    functions = [inner for each in given for inner in layers_of(each)]
     for function in functions:  # which grows
-        function = inspect.unwrap(function.func if isinstance(function, partial) else function)
-        code = getattr(function, "__code__", None)
-        if code is None or code in texts or function.__module__ == "studio.config.mcp":  # only a relay
-            continue
-        texts[code] = source_of(code)
-        named = map(function.__globals__.get, names_in(code))
-        functions += [
-            each for each in named if inspect.isfunction(each) and each.__module__ == function.__module__
-        ]
-    return digest("\n".join(texts.values()))
+        named = map(function.__globals__.get, names_in(function.__code__))
+        for helper in (inner for each in named for inner in layers_of(each)):
+            if helper.__globals__ is function.__globals__ and helper not in functions:
+                functions.append(helper)
+    return digest("\n".join(map(source_of, functions)))
 
 
-@lru_cache(maxsize=1024)  # also because the file may be edited while this code is still what runs
-def source_of(code: CodeType) -> str:
-    try:
-        return inspect.getsource(code)
-    except OSError:  # it was typed at a prompt
-        constants = [source_of(it) if isinstance(it, CodeType) else repr(it) for it in code.co_consts]
-        return f"{code.co_code.hex()} {code.co_names} {constants}"
+def nodes_of(graph: Any) -> list[Any]:
+    """The functions of a graph's nodes, at any depth."""
+    graphs = [graph, *(inner for _, inner in graph.get_subgraphs(recurse=True))] if graph else []
+    nodes = [node.bound for each in graphs for node in getattr(each, "nodes", {}).values()]
+    return [getattr(node, kind, None) for node in nodes for kind in ("func", "afunc")]
+
+
+def of_files(folder: Path) -> str:
+    """A digest of the files that a team in this folder may be made of."""
+    files = sorted(path for path in folder.iterdir() if path.suffix in (".py", ".yml", ".yaml", ".md"))
+    return digest(
+        str([zlib.crc32(path.read_bytes()) for path in files if os.access(path, os.R_OK) and path.is_file()])
+    )
+
+
+def layers_of(given: Any) -> list[FunctionType]:
+    """The user's functions in a method, a `partial` or a decorated function."""
+    if inspect.ismethod(given) or isinstance(given, partial):
+        return layers_of(given.__func__ if inspect.ismethod(given) else given.func)
+    wrapped = inspect.getattr_static(given, "__wrapped__", None)
+    module = given.__globals__.get("__name__", "") if inspect.isfunction(given) else None
+    is_own = module is not None and not module.startswith(("studio.", "langchain_core.", "langgraph."))
+    return [*([given] if is_own else []), *(layers_of(wrapped) if wrapped else [])]
+
+
+def source_of(function: FunctionType) -> str:
+    if function not in SOURCES:
+        try:
+            SOURCES[function] = inspect.getsource(function.__code__)
+        except OSError:  # it was typed at a prompt
+            SOURCES[function] = compiled(function.__code__)
+    return SOURCES[function]
+
+
+def compiled(code: CodeType) -> str:
+    constants = [compiled(it) if isinstance(it, CodeType) else repr(it) for it in code.co_consts]
+    return f"{code.co_code.hex()} {code.co_names} {constants}"
 
 
 def names_in(code: CodeType) -> list[str]:

@@ -63,7 +63,13 @@ def load_function(given: Any, *, has_store: bool) -> Function:
         # LangChain would serialise these to no purpose, and Pydantic's warning would print the context.
         unchecked: Any = dict.fromkeys(hidden, (Any, Field(None, exclude=True)))
         tool = tool.model_copy(update={"args_schema": create_model(tool.name, __base__=model, **unchecked)})
-    return Function(tool, schema, fillers, arguments_of(tool), fingerprint(source))
+    return Function(
+        tool,
+        schema,
+        fillers,
+        arguments_of(tool),
+        fingerprint(source, getattr(tool, "coroutine", None), tool._arun),
+    )
 
 
 def arguments_of(tool: BaseTool) -> Any:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from studio.agent import KEYS, Agent, as_tuple, unknown_key
 from studio.config import settings
+from studio.config.fingerprint import of_files
 from studio.config.project import LOADED, Project
 from studio.config.python_file import find
 from studio.config.team import Team
@@ -57,7 +58,9 @@ def load_team(where: str | Path | None, team_class: type[T], store: Any = None) 
     """The team in a folder of YAML files, or the one that `FILE.py:NAME` names."""
     location = locate_team(where)
     if location.is_dir():
-        return team_from_yaml(location, team_class, store)
+        team = team_from_yaml(location, team_class, store)
+        team.files = of_files(location)
+        return team
     if location.is_file():
         is_python = location.suffix == ".py"
         fix = f"Add the agency's name, as in {location.name}:agency" if is_python else "Name its folder"
@@ -67,7 +70,7 @@ def load_team(where: str | Path | None, team_class: type[T], store: Any = None) 
         raise ConfigError(f"{shown(location)} is of type {type(agency).__name__}. Name an Agency.")
     if store is not None:
         raise ConfigError(f"{shown(location)} is defined in Python, so give it its store there.")
-    agency.source = str(location)
+    agency.source, agency.files = str(location), of_files(location.parent)
     agency.project = Project.of(agency.source)
     LOADED.add(agency.project)
     return agency

@@ -25,8 +25,13 @@ class Project:
     @classmethod
     def around(cls, folder: Path) -> "Project":
         """The project that a folder lies in."""
-        homes = (each / "llm_config" for each in (folder, *folder.parents))
-        return cls(next((home for home in homes if home.is_dir()), folder))
+        for each in (folder, *folder.parents):
+            if (each / "llm_config").is_dir():
+                return cls(each / "llm_config")
+            # A script that was once run in the home folder does not make one project of all that is in it.
+            if (each / ID_FILE).is_file() and each != Path.home():
+                return cls(each)
+        return cls(folder)
 
     @classmethod
     def of(cls, source: str) -> "Project":

@@ -12,6 +12,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from studio.agent import Agent, SendMessage, Text, look_up, name_of
+from studio.config.fingerprint import fingerprint, nodes_of
 from studio.config.functions import Function, load_function
 from studio.config.mcp import tools_of_servers
 from studio.config.prompts import system_prompt, what_is_attached
@@ -69,6 +70,8 @@ class Role:
                 advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
                 raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
             self.tools[tool.name] = tool
+        self.code = [tool.function.version for tool in offered if tool.function]  # as it is when it is loaded
+        self.code.append(fingerprint(agent.check_input, agent.check_output, *nodes_of(agent.graph)))
         self.schemas = [tool.schema for tool in offered]
         self.needs_approval = {self._callee(each, "needs_approval") for each in agent.needs_approval}
         self.must_call = tuple(self._callee(each, "must_call") for each in agent.must_call)

@@ -88,6 +88,10 @@ def env_file() -> Path | None:
 def parse_env(text: str, source: str) -> dict[str, str]:
     """The settings that are not blank. `$` is an ordinary character, as it is in passwords."""
     values = {}
+    if spaces := re.search(r"(?<![^\S\n])[^\S\n]{1000}", text):  # the parser would take minutes over them
+        raise ConfigError(
+            f"{source}:{text.count(chr(10), 0, spaces.start()) + 1}: take out this run of spaces."
+        )
     for name, value, original, failed in parse_stream(io.StringIO(text)):
         if name is None and not failed:
             continue

@@ -26,6 +26,7 @@ class Team:
     """
 
     load_again: Callable[[], Any] | None = None  # for a team that is just what its files say
+    files = ""  # a digest of those files, as they were when it was loaded
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ from langchain_core.runnables import RunnableLambda
 from studio.config.prompts import OWN_TASK
 from studio.engine.context import Task
 from studio.engine.contracts import receives
-from studio.engine.contracts.quotes import quoted_spans
+from studio.engine.contracts.quotes import quoted_spans, referred_to
 from studio.engine.guards import check_task
 from studio.engine.results import report_result
 from studio.engine.reuse import place_of
@@ -50,12 +50,12 @@ async def delegate(
     )
     await check_task(task, role.agent.name, child.text)
     await check_task(task, role.agent.name, child.text + "".join(map(str, child.received)))
-    result = report_result(call, await (run_stateless(child) if child.stateless else run_on_thread(child)))
-    given = [child.text, *(each.text for each in child.received)]
-    if not role.agent.sections and (
-        spans := quoted_spans(report_in(result), given, task.role.agent.sections)
-    ):
-        note_of(result)["quoted"] = spans
+    theirs = await (run_stateless(child) if child.stateless else run_on_thread(child))
+    result = report_result(call, theirs)
+    if names := task.role.agent.sections:
+        given = [task.text, child.text, *(each.text for each in (*task.received, *child.received))]
+        if spans := quoted_spans(report_in(result), [*given, *referred_to(theirs)], names):
+            note_of(result)["quoted"] = spans
     return result
 
 

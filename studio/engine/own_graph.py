@@ -69,6 +69,8 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
                 message = HumanMessage(history[-1].content, id=message_id)
                 mended = without_heavy_parts(state) if task.thread_id in turn.row.refused else []
                 update = {"messages": [*mended, *results_owed(state), *missed(history), message]}
+                if state.values.get(RESPONSE) is not None:  # or a node could write the old one back
+                    update[RESPONSE] = None
                 stamp = {"studio_before": await marks(saver, config, state)}
             # Each checkpoint says which task it is for, and what the state held before that task.
             before = stamp.get("studio_before", {})
@@ -92,7 +94,7 @@ async def run_own_graph(task: Task, history: Messages) -> tuple[list[BaseMessage
         else:  # the graph has summarised or replaced its messages, and only the last can be its answer
             said = [each for each in said[-1:] if not each.id or each.id != before.get("message")]
         response = state.values.get(RESPONSE) if after["response"] != before.get("response") else None
-        return steps_in(task, history, said), *answer_in(said, response)
+        return steps_in(task, history, said), *answer_in(said, response, [*history, *said])
     except Halt:
         raise
     except (Exception, SystemExit) as error:
@@ -109,7 +111,7 @@ async def marks(saver: GraphSaver, config: RunnableConfig, state: StateSnapshot)
     return {"message": said[-1].id if said else None, "response": version}
 
 
-def answer_in(said: Messages, response: Any) -> tuple[str, str]:
+def answer_in(said: Messages, response: Any, read: Messages) -> tuple[str, str]:
     """A graph's answer, from its structured response or its new messages, and how that answer ends."""
     if response is not None:
         return storable(as_text(to_jsonable_python(response, fallback=str))), "stop"
@@ -122,7 +124,7 @@ def answer_in(said: Messages, response: Any) -> tuple[str, str]:
         ) else "stop"
     if not isinstance(last, AIMessage) or last.tool_calls or last.invalid_tool_calls:
         return "", "silent"
-    reply, ending, _ = repair(last, [], may_call=False)
+    reply, ending, _ = repair(last, read, may_call=False)
     return str(reply.text), ending
 
 

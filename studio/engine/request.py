@@ -161,7 +161,8 @@ class Request:
         """If one of the run's entries is gone and its team has one new one, that agent has the thread."""
         gone = [name for name in row.entries if name not in team.agents]
         new = [name for name in team.entries if name not in row.agents]
-        is_its_team = Path(row.team).is_absolute() and row.team == team.source
+        was_moved = row.project == team.project.id and Path(row.team).name == Path(team.source).name
+        is_its_team = Path(row.team).is_absolute() and (row.team == team.source or was_moved)
         has_its_agents = any(name in team.agents for name in row.agents)
         if len(gone) == len(new) == 1 and (is_its_team or has_its_agents or self.recipient_agent):
             renamed = {gone[0]: new[0]}
@@ -178,6 +179,7 @@ class Request:
         is_new, is_rejection = self.message is not None, self.reject is not None
         if is_new:
             needed = [] if any(name in team.agents for name in row.entries) else list(row.entries)
+            advice += ", or name the entry that has taken its place (recipient_agent=, --to)"
         elif is_rejection or row.state in runs.ANSWERED or row.parked:
             needed = [row.entry]
         else:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any
@@ -30,11 +31,18 @@ def in_full(value: Any) -> Any:
         return value
     if isinstance(value, list) and (content := content_in(value)) is not None:
         return content
-    if isinstance(value, BaseModel):
-        return value.model_dump_json()
-    return as_text(
-        value if isinstance(value, dict | list | tuple | int | float | None) else export(value), export
-    )
+    try:
+        if isinstance(value, BaseModel):
+            return value.model_dump_json(fallback=export)
+        if not isinstance(value, str | dict | list | tuple | int | float | None):
+            value = export(value)
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=export)
+    except TypeError:  # a dict has keys such as dates
+        with suppress(TypeError, ValueError):
+            return as_text(to_jsonable_python(value, bytes_mode="base64", fallback=export))
+    except ValueError:  # it holds itself, or bytes that are no text
+        pass
+    return str(value)
 
 
 def content_in(items: list[Any]) -> Content | None:
@@ -45,7 +53,7 @@ def content_in(items: list[Any]) -> Content | None:
 
 def is_block(item: Any) -> bool:
     """Whether this is a text, an image or a file's own bytes, with no field that a block would lose."""
-    if not isinstance(item, dict) or "type" not in item:
+    if not isinstance(item, dict) or not isinstance(item.get("type"), str):
         return False
     keys = item.keys() - ({"id"} if str(item.get("id")).startswith("lc_") else set())  # LangChain's own ids
     if item["type"] == "text":

@@ -12,8 +12,9 @@ def check_call(task: Task, call: PlannedCall, history: Messages) -> None:
     """Raises `Mistake` for a call that the understudy made up, and that would run the user's own code."""
     if [made["model"] for made in note_of(history[-1]).get("model_calls", ())] != ["understudy"]:
         return
-    callee = task.turn.roles.get(str(call.agent))
-    is_real = task.role.tools[call.tool].function or (callee and callee.agent.graph)
+    tool = task.role.tools[call.tool]
+    callee = task.turn.roles.get(str(call.agent or tool.hands_to))
+    is_real = tool.function or (callee and callee.agent.graph)
     if is_real and call.id not in task.turn.row.decisions and stands_in_unasked(task.role.agent):
         notify(f"The understudy left {call.tool} alone, because it makes its arguments up. {HOW}")
         raise Mistake(f"{call.tool} was not run, as this project does not let the understudy run its tools.")

@@ -86,7 +86,9 @@ class Tape:
                 return True
             return False if retake.get("own_context") else None  # a saved file holds no context
         # A message from before format 4 has no mark, and its run only its latest context.
-        differs = retake.get("own_context") and context not in retake["contexts"].values()
+        if "own_context" not in retake:  # so is the retake, and it may have been given any context
+            return None if context is None else False
+        differs = retake["own_context"] and context not in retake["contexts"].values()
         return False if differs else None
 
     def _text(self, message: BaseMessage, ids: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:

@@ -38,7 +38,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     task.announce()
     if parting := parting_answer(history):
         return [parting]
-    duty = Duty(role, history, may_delegate=task.depth < turn.limits.max_depth)
+    duty = Duty(role, history, may_delegate=task.depth < turn.limits.max_depth, is_entry=not task.parent)
     if not duty.due and not agent.graph and (result := direct_result(history)):
         return await given_answer(task, history, text_in(result), "stop", duty, {})
     reused = stored_reply(task, history)

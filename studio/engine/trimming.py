@@ -46,7 +46,12 @@ def to_leave_out(history: Messages, left_out: dict[str, str], *, too_long: bool)
     largest = max([*earlier, *results], key=weight, default=None)
     if too_long and largest and weight(largest) >= LARGE:
         return {str(largest.id): "all"}
-    # The provider took everything up to the last answer, so what came after that is the first suspect.
+    # What came after the last answer is the first suspect. The provider never read that answer either, nor
+    # the result of a tool with `return_direct` that it may be.
+    replies = [
+        at for at in range(current) if history[at].type == "ai" and "model_calls" in note_of(history[at])
+    ]
+    unread = [] if too_long or not replies else history[replies[-1] : current]
     since = {each.id for each in history[find_last(history[:current], "answer") + 1 : current]}
     unanswered = [each for each in earlier if each.id in since]
     spare = [each for each in earlier[1:] if too_long and weight(each) > len(LEFT_OUT)]  # the first one stays
@@ -56,9 +61,15 @@ def to_leave_out(history: Messages, left_out: dict[str, str], *, too_long: bool)
         return {str(each.id): "files" for each in messages if has_files(each) and each.id not in left_out}
 
     def whole(messages: Messages) -> dict[str, str]:
-        return {str(each.id): "all" for each in messages}
+        return {str(each.id): "all" for each in messages if left_out.get(str(each.id)) != "all"}
 
-    return files([*unanswered, *results]) or whole(unanswered) or files(earlier) or whole(older_half)
+    return (
+        files([*unanswered, *results])
+        or whole(unanswered)
+        or files(earlier)
+        or whole(unread)
+        or whole(older_half)
+    )
 
 
 def weight(message: BaseMessage) -> int:

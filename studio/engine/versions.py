@@ -4,42 +4,49 @@ import asyncio
 import json
 from typing import Any
 
-from studio.config.fingerprint import fingerprint
 from studio.config.team import Team
 from studio.engine.delivery import Delivery
 from studio.errors import ConfigError
 from studio.storage import jobs
 from studio.storage.connections import connected
-from studio.storage.line import Line
 from studio.text import digest
 
 CHECKS = ("check_input", "check_output")
 
 
 def stamp_of(team: Team) -> dict[str, Any]:
-    """What a job carries. The models stand apart, as a worker may be given others than its sender has."""
-    parts, models, guards = [], [], []
+    """What a job carries. `rest` makes a worker read its files again, but says nothing of which is older.
+
+    That is because a worker may be given other models than its sender has, and other files beside the team's.
+    """
+    parts, rest = [], []
     for name, role in sorted(team.roles.items()):
         agent = role.agent
-        guards += [f"{name}'s needs_approval for {each}" for each in sorted(role.needs_approval)]
-        guards += [f"{name}'s must_call of {each}" for each in role.must_call]
-        guards += [f"{name}'s {key}" for key in CHECKS if getattr(agent, key)]
-        code = [tool.function.version for tool in role.tools.values() if tool.function]
-        code += [fingerprint(getattr(agent, key)) for key in CHECKS]
-        parts.append([name, role.prompt, role.schemas, code])
-        models.append([[each for each in agent.models if isinstance(each, str)], agent.temperature])
+        parts.append([name, role.prompt, role.schemas, role.code])
+        rest.append([[each for each in agent.models if isinstance(each, str)], agent.temperature])
+    guards = guards_of(team)
     version = digest(json.dumps([parts, guards], sort_keys=True, default=str))
-    return {"version": version, "models": digest(json.dumps(models)), "guards": guards}
+    return {"version": version, "rest": digest(json.dumps([rest, team.files])), "guards": guards}
 
 
-async def why_older(line: Line, queue: str, own: dict[str, Any], sent_to: dict[str, Any]) -> str | None:
-    """How a worker's team shows itself to be older than a job's, if it does."""
-    if own["version"] == sent_to["version"]:
-        return None
-    if lacking := [guard for guard in sent_to["guards"] if guard not in own["guards"]]:
-        return f"lacks {lacking[0]}"
-    own_time, their_time = [await jobs.first_seen(line, queue, each["version"]) for each in (own, sent_to)]
-    return "is an earlier version" if own_time < their_time else None
+def guards_of(team: Team) -> list[list[str]]:
+    """Each guard as its agent, its key, and the tool or agent that it names."""
+    guards = []
+    for name, role in sorted(team.roles.items()):
+        guards += [[name, "needs_approval", each] for each in sorted(role.needs_approval)]
+        guards += [[name, "must_call", each] for each in role.must_call]
+        guards += [[name, key, name] for key in CHECKS if getattr(role.agent, key)]
+    return guards
+
+
+def lacking_guard(team: Team, wanted: list[list[str]]) -> str | None:
+    """A guard that this team lacks, though it has what the guard is for."""
+    own = guards_of(team)
+    for name, key, callee in wanted:
+        applies = name in team.roles and (callee in team.roles or callee in team.roles[name].tools)
+        if applies and [name, key, callee] not in own:
+            return f"{name}'s {key}" if key in CHECKS else f"{name}'s {key} for {callee}"
+    return None
 
 
 class Roster:
@@ -66,8 +73,14 @@ class Roster:
             self.team = await asyncio.to_thread(self.team.load_again)
             if (stamp := stamp_of(self.team)) != self.stamp:
                 self.stamp, self.accepted = stamp, [stamp]
-        async with connected() as line:
-            why = await why_older(line, self.queue, self.stamp, sent_to)
-        if not why:
+        if not (why := await self._why_older(sent_to)):
             self.accepted.append(sent_to)
         return why
+
+    async def _why_older(self, sent_to: dict[str, Any]) -> str | None:
+        versions = self.stamp["version"], sent_to["version"]
+        if guard := lacking_guard(self.team, sent_to["guards"]):
+            return f"lacks {guard}"
+        async with connected() as line:
+            own_time, their_time = [await jobs.first_seen(line, self.queue, each) for each in versions]
+        return "is an earlier version" if own_time < their_time else None

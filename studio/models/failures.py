@@ -71,7 +71,7 @@ def is_bad_request(error: Exception) -> bool:
     if fault := own_fault(error):
         return fault.startswith(NOT_BUILT)
     no_credit = any(mark in str(error).lower() for mark in NO_CREDIT)
-    return status_of(error) in (400, 413, 415, 422) and not no_credit
+    return status_of(error) in (400, 403, 413, 415, 422) and not no_credit
 
 
 def complaint_in(error: Exception) -> str:

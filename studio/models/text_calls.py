@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from studio.models.text_json import is_json, json_values
+from studio.models.text_json import is_json, json_values, strictly
 from studio.models.thoughts import without_thinking
 from studio.storage.history import Messages
 from studio.text import match
@@ -55,14 +55,23 @@ def read_reply(text: str, tools: Collection[str], history: Messages) -> tuple[st
     A model may be quoting what it has read, so a tag or a call that is in the `history` is only text.
     """
 
-    def was_read(part: str) -> bool:
-        return any(part in message.text for message in history if message.type in ("human", "tool"))
-
-    text = without_thinking(text, may_quote="</think>" in text and was_read("</think>"))
+    given = [each.text for each in history if each.type in ("human", "tool")] if "</think>" in text else []
+    text = without_thinking(text, may_quote=any("</think>" in each for each in given))
     rest, calls = calls_in(text, tools)
-    if calls and (rest or was_read(text.strip())):
+    if calls and (rest or were_read(calls, tools, history)):
         return text, [call._replace(meant=False) for call in calls]
     return rest, calls
+
+
+def were_read(calls: list[TextCall], tools: Collection[str], history: Messages) -> bool:
+    """Whether a task or a result holds one of these calls, however it is spaced, even in a JSON string."""
+    written = [(call.name, strictly(call.arguments)) for call in calls]
+    for message in history:
+        if message.type in ("human", "tool"):
+            for text in {message.text, message.text.replace('\\"', '"').replace("\\n", "\n")}:
+                if any((call.name, strictly(call.arguments)) in written for call in calls_in(text, tools)[1]):
+                    return True
+    return False
 
 
 def calls_in(text: str, tools: Collection[str]) -> tuple[str, list[TextCall]]:

@@ -62,9 +62,9 @@ def json_in(text: str) -> str:
                 "It holds more than one JSON value, or a broken one. Give one, and nothing else."
             )
         lead, tail = before.rpartition("\n")[2].strip("`* \t"), after.partition("\n")[0]
-        is_fenced = after.startswith("```")
-        if not is_fenced and (lead[-1:] not in ("", ":") or tail.strip("`*. \t\r")):
-            raise ValueError("Its JSON is part of a sentence, so it may be a quote. Give the JSON alone.")
+        in_a_sentence = not after.startswith("```") and (lead[-1:] not in ("", ":") or tail.strip("`*. \t\r"))
+        if in_a_sentence or (re.sub("(?i)```(json)?", "", before).strip() and after.strip("`*. \t\r\n")):
+            raise ValueError("Its JSON stands among other words, so it may be a quote. Give the JSON alone.")
     json.loads(found, strict=False, object_pairs_hook=unique_keys)
     return found
 

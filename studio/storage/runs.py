@@ -221,10 +221,16 @@ async def latest(
     given = {condition: value for condition, value in filters.items() if value is not None}
     spare = "(SELECT count(*) FROM its_jobs)" if state else "0"
     which = f"WHERE {' AND '.join(given) or 'true'} ORDER BY updated DESC LIMIT %s::bigint + {spare}"
+    wanted = limit
     async with connected() as line:
-        rows = map(read_row, await select(line, which, *given.values(), limit))
-    ours = (row for row in rows if not projects or row.belongs_to(projects))
-    return [row for row in ours if state in (None, row.state)][:limit]
+        while True:  # only Python can tell whose a run from before there were projects is
+            rows = list(map(read_row, await select(line, which, *given.values(), wanted)))
+            ours = [
+                it for it in rows if state in (None, it.state) and (not projects or it.belongs_to(projects))
+            ]
+            if not (limit and wanted) or len(ours) >= limit or len(rows) < wanted:
+                return ours[:limit]
+            wanted *= 4
 
 
 async def delete(thread_id: str) -> None:

@@ -138,3 +138,27 @@ def test_a_worker_leaves_it_incomplete_and_takes_the_next_message(fresh_database
         reaches("incomplete", thread_id := submit(agency, "Go"))
         reaches("done", submit(agency, "Again", thread_id))
     assert len(agency.agents["boss"].model.requests) == 4
+
+
+def verify(who: str = "") -> str:
+    if who != "ann":
+        raise PermissionError("unknown")
+    return "It is Ann."
+
+
+@pytest.mark.parametrize(
+    ("replies", "keys"),
+    [
+        ([call("verify"), "Could not."], {"must_call": "verify"}),
+        (["## Visit\nFine."] * 3, {"sections": ["Visit", "Dose"]}),
+    ],
+)
+def test_sending_an_incomplete_report_back_mends_nothing_by_itself(replies, keys):
+    writer = agent("writer", [*replies, "Looks fine."], tools=verify, **keys)
+    boss = agent("boss", [WRITE, again("call_writer_agent", "Again."), "Done."], delegates_to=writer)
+    assert [each.agent for each in Agency(boss).run("Go").unmet] == ["writer"]
+
+
+def test_one_success_does_not_make_up_for_two_calls_that_failed():
+    replies = [[call("verify", who="a"), call("verify", who="b")], call("verify", who="ann"), "All clean."]
+    assert Agency(agent("boss", replies, tools=verify, must_call=verify)).run("Go").state == "incomplete"

@@ -212,7 +212,7 @@ def test_an_agent_with_no_tools_may_answer_with_a_call(server):
     [
         'Here it is: {"hour": 6}',
         '{"hour": 6}\nI hope that helps {you}.',
-        'Sure:\n```JSON\n{"hour": 6}\n```\nor in code:\n```python\nhour = 6\n```',
+        'Sure:\n```JSON\n{"hour": 6}\n```',
         '<think>Is it {"hour": 500}?</think>\n{"hour": 6}',
     ],
 )

@@ -21,7 +21,7 @@ NOT_YET = "This call was not run. Call {} first, and wait for the result."
 class Duty:
     """Where a conversation stands with its agent's `must_call`. Each name in that list is a step."""
 
-    def __init__(self, role: Role, history: Messages, *, may_delegate: bool) -> None:
+    def __init__(self, role: Role, history: Messages, *, may_delegate: bool, is_entry: bool) -> None:
         self.role, self.steps = role, role.must_call
         self.due: str | None = None  # the step that has to be called before the agent may answer
         self.optional: list[str] = []  # on a later task, the steps that it may go back to
@@ -31,9 +31,9 @@ class Duty:
         self.chosen: str | None = None  # the one of `optional` that the model has named, and not yet called
         self.misses = self.detours = 0
         if self.steps:
-            self._read(history, may_delegate)
+            self._read(history, may_delegate, is_entry)
 
-    def _read(self, history: Messages, may_delegate: bool) -> None:
+    def _read(self, history: Messages, may_delegate: bool, is_entry: bool) -> None:
         start = find_last(history, "task")
         is_later = any(is_sound(message, "answer") for message in history[:start])
         done, last_success = progress(self.steps, history)
@@ -61,7 +61,8 @@ class Duty:
             if failure := next((each for each in found if each.failed), None):
                 cause = failure.text.removeprefix("Error: ").partition("\nThread id: ")[0]
                 self.unmet.append(f"It must call {step}, and that call failed: {first_words(cause, 200)}")
-            elif step in owed and not found:
+            elif not found and (step in owed or (step in self.unfinished and not is_entry)):
+                # The user may go on to something else. A worker that is asked again still lacks the call.
                 self.unmet.append(f"It must call {step}, and has not.")
         self.lifted = not self.due and bool(self.unmet or any(short.values()))
 

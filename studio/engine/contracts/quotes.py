@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from studio.engine.contracts import headings
+from studio.storage.history import Messages, has_failed, note_of
+from studio.storage.reports import REFERENCE, expand_references, references_in
 
 
 def quoted_spans(report: str, given: Iterable[str], names: Sequence[str]) -> list[list[int]]:
@@ -19,6 +21,14 @@ def quoted_spans(report: str, given: Iterable[str], names: Sequence[str]) -> lis
         else:
             spans.append([start, end])
     return spans
+
+
+def referred_to(history: Messages) -> list[str]:
+    """What an answer's references brought in. One that is nothing but a reference passes a report on."""
+    answer = history[-1]
+    if "references" not in note_of(answer) or has_failed(answer) or REFERENCE.fullmatch(answer.text.strip()):
+        return []
+    return [expand_references(found[0], history) for found in references_in(answer.text)]
 
 
 def with_quotes(report: str, spans: Iterable[Sequence[int]]) -> str:

@@ -6,13 +6,12 @@ from typing import NamedTuple
 from studio.config.roles import Role
 from studio.engine.contracts import headings, sources
 from studio.engine.contracts.headings import UNCHANGED, as_quote, says_unchanged
-from studio.engine.contracts.quotes import with_quotes
+from studio.engine.contracts.quotes import quoted_spans, with_quotes
 from studio.errors import Mistake
 from studio.storage.history import Messages, find_last, is_sound, note_of
-from studio.storage.reports import delivered, expand_references
+from studio.storage.reports import delivered, expand_references, text_in, without_attached
 
 OWN_ANSWER = ""  # in place of a worker's name, as the source of a section that the model kept
-NO_REPORT = {"remark", "hands_to"}  # an answer with one of these in its note has no sections
 
 
 class Offer(NamedTuple):
@@ -37,22 +36,26 @@ class Sections:
         self.in_hand = history[find_last(history, "task") :]
         workers = (*role.agent.delegates_to, *role.agent.talks_to)
         self.declared = {name: roles[name].agent.sections for name in workers}
+        self.reported: list[tuple[str, Offer]] = []  # each text that a worker has given for a section
         self.offers = self._offers()
-        answers = [at for at, message in enumerate(history) if is_sound(message, "answer")]
+        answers = [
+            at for at, it in enumerate(history) if is_sound(it, "answer") and "hands_to" not in note_of(it)
+        ]
         self.is_later = bool(answers)
         self.earlier = self._earlier(answers)
 
     def _sections_from(self, source: str, attempt: sources.Attempt) -> dict[str, str]:
         """Those of our sections that a report has. It has none if it can be read in two ways."""
-        if attempt.result is None or attempt.failed or "remark" in note_of(attempt.result):
+        if attempt.result is None or attempt.failed or attempt.is_remark:
             return {}
+        quoted = note_of(attempt.result).get("quoted", ())
         if theirs := self.declared[source]:
             # It may add a section of ours that no worker has as its own, but never another worker's.
             owned = {headings.plain(name) for names in self.declared.values() for name in names}
-            free = [name for name in self.names if headings.plain(name) not in owned]
+            free = [name for name in self.names if headings.plain(name) not in owned and not quoted]
             found = headings.split_report(attempt.text, [*theirs, *free])
         else:
-            text = with_quotes(attempt.text, note_of(attempt.result).get("quoted", ()))
+            text = with_quotes(attempt.text, quoted)
             try:
                 found = headings.split(text, self.names).sections
             except Mistake:
@@ -66,6 +69,9 @@ class Sections:
         for source in self.declared:
             found = [each for each in sources.attempts(self.in_hand, source) if not each.mended]
             reports = {each: self._sections_from(source, each) for each in found}
+            self.reported += [
+                (name, Offer(source, text)) for it in reports.values() for name, text in it.items()
+            ]
             for name in self.names:
                 if any(sections.get(name) for sections in reports.values()):
                     text = joined(name, reports)
@@ -78,7 +84,7 @@ class Sections:
 
     def _earlier(self, answers: list[int]) -> dict[str, str]:
         """The sections of the agent's last report, less those of any worker whose latest call fell short."""
-        reports = (at for at in reversed(answers) if not note_of(self.history[at]).keys() & NO_REPORT)
+        reports = (at for at in reversed(answers) if "remark" not in note_of(self.history[at]))
         if (at := next(reports, None)) is None:
             return {}
         hidden = set()
@@ -91,6 +97,9 @@ class Sections:
 
     def assemble(self, answer: str) -> Assembled:
         """The report, with its sections in order. Raises `Mistake` if the answer can mean two things."""
+        task = text_in(without_attached(self.in_hand[0]))
+        if answer.strip() != task.strip():
+            answer = with_quotes(answer, quoted_spans(answer, [task], self.names))
         intro, written = headings.split(answer, self.names)  # before any reference can bring in a heading
         if self._repeats_offers(intro):
             intro = ""
@@ -113,12 +122,20 @@ class Sections:
         return Assembled("\n\n".join(map(headings.closed, filter(None, parts))), filled, missing)
 
     def _check_kept(self, name: str) -> None:
-        offer = self.offers.get(name)
-        if offer and offer.text != self.earlier[name]:
-            raise Mistake(
-                f"It calls {name} unchanged, but {offer.source} has just changed it. "
-                "Leave that heading out to have the new text put in, or write the section yourself."
-            )
+        for section, offer in self.reported:
+            if (
+                section == name
+                and offer.text not in ("", self.earlier[name])
+                and not says_unchanged(offer.text)
+            ):
+                fix = (
+                    "Leave that heading out to have the new text put in, or write"
+                    if name in self.offers
+                    else "Write"
+                )
+                raise Mistake(
+                    f"It calls {name} unchanged, but {offer.source} has just changed it. {fix} it yourself."
+                )
 
     def _fitted(self, text: str) -> str:
         """A worker's section, as a quote if a reader would take one of its lines for a heading of ours."""

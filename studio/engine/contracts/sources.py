@@ -42,6 +42,10 @@ class Attempt:
         return self.result is None or has_failed(self.result) or bool(unmet_in(self.result))
 
     @property
+    def is_remark(self) -> bool:
+        return self.result is not None and "remark" in note_of(self.result)
+
+    @property
     def text(self) -> str:
         return report_in(self.result) if self.result else "It has not come back yet."
 
@@ -58,8 +62,7 @@ class Attempt:
             return True
         # Messages share a thread whatever they are about, and a remark on a report does not replace it.
         by_id = self.call.thread_id and not self.call.is_message
-        is_remark = self.result is not None and "remark" in note_of(self.result)
-        return bool(by_id) and self.call.thread_id == earlier.call.thread_id and not is_remark
+        return bool(by_id) and self.call.thread_id == earlier.call.thread_id and not self.is_remark
 
 
 def goes_to(call: PlannedCall, source: str) -> bool:
@@ -89,6 +92,13 @@ def batches(messages: Messages, source: str) -> Iterator[list[Attempt]]:
             yield [Attempt(call, results.get(call.id), at, at) for call in own]
 
 
+def mend(earlier: list[Attempt]) -> None:
+    """A success makes up for earlier tries, but for only one call of a fan-out."""
+    first_of_each = {each.first_asked: each for each in reversed(shortfalls(earlier))}
+    for each in first_of_each.values():
+        each.mended = True
+
+
 def attempts(task: Messages, source: str) -> list[Attempt]:
     """The calls of one task, in order, less those that were revised or that a later failure hides."""
     found: list[Attempt] = []
@@ -101,10 +111,9 @@ def attempts(task: Messages, source: str) -> list[Attempt]:
                 found[found.index(revised[0])] = new
             else:
                 found.append(new)
-            for old in before:
+            if not (new.fell_short or new.is_remark):
                 # The revision of one report does not make up for another that failed.
-                if old.fell_short and not new.fell_short and (old.call.error or not revised):
-                    old.mended = True
+                mend([old for old in before if old.call.error or not revised])
     last_failure = max((each.first_asked for each in found if each.failed and not each.mended), default=0)
     return [each for each in found if each.reply >= last_failure and not (each.mended and each.call.error)]
 
