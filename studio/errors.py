@@ -52,7 +52,7 @@ class DatabaseError(StudioError):
     """Postgres cannot be found, started or reached."""
 
 
-class Mistake(Exception):
+class ModelRetry(Exception):
     """A call or an answer that cannot be used. It goes back to the model, and never reaches the user."""
 
 

@@ -17,9 +17,9 @@ from studio.config import project, settings
 from studio.errors import UsageError, did_you_mean
 from studio.events import Event, Finished, Paused, Unmet
 from studio.storage import labels, runs, saved
-from studio.storage.connections import connected
 from studio.storage.event_loop import aiterate, block_on, iterate
 from studio.storage.following import follower
+from studio.storage.pool import connected
 from studio.storage.rebuild import rebuild, record_in_file
 from studio.storage.record import Record
 from studio.storage.stored_events import STEP
@@ -87,8 +87,8 @@ def load_run(thread_id: str | Path | None = None, *, key: str | int | None = Non
 
 async def id_for(key: object) -> str:
     settings.refresh()
-    async with connected() as line:
-        found = await runs.with_key(line, checked := labels.checked_key(key), project.current())
+    async with connected() as connection:
+        found = await runs.with_key(connection, checked := labels.checked_key(key), project.current())
     if found is None:
         raise runs.no_such_key(checked)
     return found
@@ -121,15 +121,15 @@ def position_in(after: object) -> int:
 
 async def send_events(thread_id: str, after: int, emit: Callable[[Event], None]) -> None:
     settings.refresh()
-    async with connected() as line:
-        await runs.find(line, thread_id)
+    async with connected() as connection:
+        await runs.find(connection, thread_id)
     async with aclosing(follower(asyncio.get_running_loop()).follow(thread_id)) as looks:
         async for seen in looks:
             assert seen.row and seen.record
             new = seen.stored[after // STEP :]
             if seen.at_rest:
                 last = Finished(seen.row.entry, thread_id, seen.row.turn, run_of(seen.record))
-                first = len(seen.stored) * STEP + min(seen.row.rests, 998) * 1000 + 1
+                first = len(seen.stored) * STEP + min(seen.row.turns_ended, 998) * 1000 + 1
                 ending = enumerate([*seen.record.waiting[:998], last], first)
                 new += [replace(event, position=position) for position, event in ending if position > after]
             for event in new:

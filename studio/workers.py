@@ -28,10 +28,10 @@ from studio.engine.versions import Roster, stamp_of
 from studio.errors import ConfigError, DatabaseError, UsageError, if_slow
 from studio.models.requests import model_for
 from studio.storage import jobs, labels, locate, runs, schema
-from studio.storage.connections import open_line
+from studio.storage.connection import Connection
 from studio.storage.content import Content
 from studio.storage.event_loop import await_on, block_on
-from studio.storage.line import Line
+from studio.storage.pool import open_connection
 from studio.text import digest, print_aside, slug
 
 try:
@@ -66,18 +66,18 @@ def made_name(agency: Agency, *project: str) -> str:
 
 
 @asynccontextmanager
-async def own_line() -> AsyncIterator[Line]:
+async def own_connection() -> AsyncIterator[Connection]:
     """A connection that no run shares, to a database that has the queue's tables."""
     conninfo = await asyncio.to_thread(locate.conninfo)
     try:
-        line = await open_line(conninfo)
-        async with line.connection:
+        connection = await open_connection(conninfo)
+        async with connection.raw:
             with if_slow(schema.SLOW):
-                await line.ask("SELECT pg_advisory_lock(hashtext('studio'), 1)")
-                if not await jobs.has_queue(line):
-                    await line.connection.execute(SchemaManager.get_schema())
-                await line.ask("SELECT pg_advisory_unlock(hashtext('studio'), 1)")
-                yield line
+                await connection.ask("SELECT pg_advisory_lock(hashtext('studio'), 1)")
+                if not await jobs.has_queue(connection):
+                    await connection.raw.execute(SchemaManager.get_schema())
+                await connection.ask("SELECT pg_advisory_unlock(hashtext('studio'), 1)")
+                yield connection
     except (psycopg.Error, ConnectorException) as error:
         raise locate.unreachable(error.__cause__ or error, conninfo) from None
 
@@ -111,9 +111,9 @@ async def enqueue(agency: Agency, request: Request) -> str:
     queue, recipient = queue_name(agency), request.entry_in(agency) if request.recipient_agent else None
     if request.config or not (request.message or request.decides):
         raise UsageError("The message is empty, or comes with a config, which cannot be queued.")
-    async with own_line() as line:
-        await request.look_up_key(agency, line)
-        row, decision = await request.row_for(agency, line), None
+    async with own_connection() as connection:
+        await request.look_up_key(agency, connection)
+        row, decision = await request.row_for(agency, connection), None
         if request.decides:
             request.call = request.call_in(row)
             await take_decision(agency, row, request)  # only to refuse one that does not fit
@@ -123,23 +123,23 @@ async def enqueue(agency: Agency, request: Request) -> str:
         else:
             await request.check_input(agency, request.entry_in(agency, row))
         stamp = stamp_of(agency)
-        await jobs.first_seen(line, queue, stamp["version"])
-        async with line.connection.transaction():  # a row and its job, or neither
-            if not row.turn and await runs.add(line, row) and row.context is not None:
-                await line.write([labels.context_row(row.thread_id, row.context)])
+        await jobs.first_seen(connection, queue, stamp["version"])
+        async with connection.raw.transaction():  # a row and its job, or neither
+            if not row.turn and await runs.add(connection, row) and row.context is not None:
+                await connection.write([labels.context_row(row.thread_id, row.context)])
             # One submit at a time, so that a thread's jobs appear in the order of their ids.
-            await line.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
-            await jobs.unpark(line, row.thread_id)
-            await jobs.restamp(line, row.thread_id, stamp)
+            await connection.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
+            await jobs.requeue(connection, row.thread_id)
+            await jobs.restamp(connection, row.thread_id, stamp)
             if not settings.get("STUDIO_QUEUE"):  # the team may have changed, and its queue's name with it
-                await jobs.move(line, row.thread_id, queue)
+                await jobs.move(connection, row.thread_id, queue)
             # A decision goes ahead of the messages that wait for it.
             job = App(connector=PsycopgConnector()).configure_task(
                 jobs.TASK,
                 queue=queue,
                 lock=row.thread_id,
                 priority=int(request.decides),
-                connection=line.connection,
+                connection=connection.raw,
             )
             payload = json.dumps(
                 [request.message, recipient, request.context, decision]
@@ -171,14 +171,14 @@ def delivery_of(job: Job) -> Delivery:
     return Delivery(job.id or 0, job.attempts, **arguments)
 
 
-async def look_at_other_queues(line: Line, agency: Agency, queue: str) -> None:
+async def look_at_other_queues(connection: Connection, agency: Agency, queue: str) -> None:
     """Take the team's jobs from before there were projects, and name those sent before its agents changed."""
     left: dict[str, list[str]] = {}
-    for row in map(runs.read_row, await runs.select(line, "WHERE queue <> %s", queue)):
+    for row in map(runs.read_row, await runs.select(connection, "WHERE queue <> %s", queue)):
         if not row.belongs_to([agency.project]):
             continue
         if row.queue == made_name(agency) and not settings.get("STUDIO_QUEUE"):
-            await jobs.move(line, row.thread_id, queue)
+            await jobs.move(connection, row.thread_id, queue)
         elif row.team == agency.source != IN_PYTHON or set(row.agents) & set(agency.agents):
             left.setdefault(str(row.queue), []).append(row.thread_id)
     for other, ids in left.items():
@@ -260,12 +260,12 @@ async def serve(agency: Agency, concurrency: int) -> None:
     roster, started, pause = Roster(agency, queue), False, beat
     while True:
         try:
-            async with own_line() as line:
+            async with own_connection() as connection:
                 started, pause = True, beat
-                await jobs.first_seen(line, queue, roster.stamp["version"])
-                await look_at_other_queues(line, agency, queue)
+                await jobs.first_seen(connection, queue, roster.stamp["version"])
+                await look_at_other_queues(connection, agency, queue)
             print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
-            await shift(roster, schema.with_keepalives(line.conninfo), concurrency)
+            await shift(roster, schema.with_keepalives(connection.conninfo), concurrency)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise

@@ -26,6 +26,7 @@ LAYERS = [
     ["errors"],
     ["agent", "usage"],
     ["events"],
+    ["core"],
     ["config"],
     ["storage"],
     ["models"],

@@ -6,14 +6,14 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
+from studio.core.messages import Messages, PlannedCall
 from studio.engine.context import Halt, Task
 from studio.engine.contracts.must_call import Duty
 from studio.engine.contracts.sources import goes_to
 from studio.engine.guards import check_task
 from studio.engine.planning import new_call_id, plan_call
 from studio.engine.validation import check_arguments
-from studio.errors import Mistake
-from studio.storage.history import Messages, PlannedCall
+from studio.errors import ModelRetry
 from studio.text import match
 
 
@@ -31,16 +31,18 @@ async def plan_calls(
         call_id = new_call_id(task.thread_id, history, position)
         try:
             if position in broken:
-                raise Mistake(broken[position])
+                raise ModelRetry(broken[position])
             plan = plan_call(task, call, call_id, history, spawned)
             if call["name"] in transfers and len(transfers) > 1:
-                raise Mistake("The user was not handed over, as that can be to only one agent. Choose one.")
+                raise ModelRetry(
+                    "The user was not handed over, as that can be to only one agent. Choose one."
+                )
             plan = (
                 duty.objection(call["name"], plan["agent"], beside=steps)
                 or await refusal(task, replace(written[position], agent=plan["agent"]), history)
                 or plan
             )
-        except Mistake as mistake:
+        except ModelRetry as mistake:
             plan = {"error": str(mistake)}
         if plan.get("agent"):
             task.turn.saver.add_agent(plan["agent"])
@@ -54,7 +56,7 @@ async def refusal(task: Task, call: PlannedCall, history: Messages) -> dict[str,
         _, arguments = check_arguments(task.role, call.tool, call.arguments, history)
         try:
             await check_task(task, call.agent, call.task_text(arguments))
-        except Mistake as mistake:
+        except ModelRetry as mistake:
             return {"error": str(mistake), "refused": True}
         except Halt:  # the check is at fault. The reply is paid for, so it is stored, and its call halts.
             pass

@@ -6,15 +6,15 @@ from langchain_core.messages import HumanMessage
 from pydantic import ValidationError
 
 from studio.agent import Agent
+from studio.core.messages import Messages, find_last, has_failed, kind_of, new_note, unmet_in
 from studio.engine.context import Task
 from studio.engine.contracts import sources
 from studio.engine.contracts.must_call import Duty
 from studio.engine.contracts.references import check_references
 from studio.engine.contracts.sections import Assembled, Sections, listed
 from studio.engine.guards import run_check
-from studio.errors import Mistake, RunFailed, list_problems
+from studio.errors import ModelRetry, RunFailed, list_problems
 from studio.models.text_json import json_in
-from studio.storage.history import Messages, find_last, has_failed, kind_of, new_note, unmet_in
 from studio.storage.reports import expand_references, in_json
 from studio.text import redacted, storable
 
@@ -77,7 +77,7 @@ async def accept(
     if agent.sections:
         report = recorded or Sections(task.role, task.turn.roles, history).assemble(written)
         if report.missing and not may_lack:
-            raise Mistake(lacking(report.missing))
+            raise ModelRetry(lacking(report.missing))
         text = report.text or "(no answer)"
         stored = {
             "delivered": text != written and text,

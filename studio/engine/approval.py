@@ -3,9 +3,9 @@
 from typing import Any
 
 from studio import events
+from studio.core.messages import PlannedCall
 from studio.engine.context import Halt, Task
-from studio.errors import Mistake
-from studio.storage.history import PlannedCall
+from studio.errors import ModelRetry
 
 REJECTED = "A person rejected this call, so it was not run."
 
@@ -13,13 +13,13 @@ REJECTED = "A person rejected this call, so it was not run."
 def require_approval(
     task: Task, call: PlannedCall, arguments: dict[str, Any], reason: str = "", attached: str = ""
 ) -> dict[str, Any]:
-    """The arguments that a person changed. Raises `Mistake` if they rejected it, and `Halt` to ask them.
+    """The arguments that a person changed. Raises `ModelRetry` if they rejected it, and `Halt` to ask them.
 
     With a `reason`, the call needs approval even if the team does not guard it.
     """
     decision = task.turn.row.decisions.get(call.id)
     if decision and not decision.approved:
-        raise Mistake(f"{REJECTED} Their reason: {decision.reason}")
+        raise ModelRetry(f"{REJECTED} Their reason: {decision.reason}")
     if not decision and (reason or is_guarded(task, call)):
         # The person sees the arguments that the model gave, with the values that would be delivered.
         shown = {key: arguments.get(key, value) for key, value in call.arguments.items()}

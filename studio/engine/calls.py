@@ -3,6 +3,7 @@
 from langchain_core.messages import ToolMessage
 
 from studio import events
+from studio.core.messages import Messages, PlannedCall, has_failed, note_of
 from studio.engine import standing_in
 from studio.engine.approval import require_approval
 from studio.engine.context import Task
@@ -13,8 +14,7 @@ from studio.engine.results import error_result
 from studio.engine.reuse import note_live_tool, stored_result, why_to_ask
 from studio.engine.tools import run_tool
 from studio.engine.validation import check_arguments, validate_arguments
-from studio.errors import Mistake
-from studio.storage.history import Messages, PlannedCall, has_failed, note_of
+from studio.errors import ModelRetry
 from studio.storage.reports import text_in
 
 
@@ -27,12 +27,12 @@ def split_into_lanes(calls: list[PlannedCall]) -> list[list[str]]:
 
 
 async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMessage:
-    """A call's result. A `Mistake` does not stop the run: the model reads it as the result, and can retry."""
+    """A call's result. A `ModelRetry` becomes an error result."""
     task.emit(events.ToolCall, call.id, call.tool, {} if call.refused else call.arguments)
     edited = {}  # the arguments that a person has changed
     try:
         if call.error:
-            raise Mistake(call.error)
+            raise ModelRetry(call.error)
         # Checked again, because the plan holds no arguments, and the team may have been edited since.
         tool, arguments = check_arguments(task.role, call.tool, call.arguments, history)
         reused = await stored_result(task, call, history)  # only a retake has one
@@ -54,7 +54,7 @@ async def run_call(task: Task, call: PlannedCall, history: Messages) -> ToolMess
             note_of(result)["version"] = tool.function.version
         else:
             result = await delegate(task, call, arguments, history)
-    except Mistake as mistake:
+    except ModelRetry as mistake:
         result = error_result(call, str(mistake))
     if edited:
         note_of(result)["edited"] = edited

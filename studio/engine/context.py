@@ -15,12 +15,12 @@ from langgraph.store.base import BaseStore
 from studio import events
 from studio.config.roles import Role
 from studio.config.settings import Limits
+from studio.core.messages import Messages, note_of
 from studio.engine.contracts.receives import Attachment
 from studio.engine.tape import Tape
 from studio.errors import RunFailed
 from studio.models.requests import Model
 from studio.storage.event_loop import Threads
-from studio.storage.history import Messages, note_of
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
 

@@ -12,7 +12,7 @@ from studio.engine.context import Task
 from studio.engine.guards import refusal_of
 from studio.engine.request import Request
 from studio.engine.validation import validate_arguments
-from studio.errors import Mistake, UsageError
+from studio.errors import ModelRetry, UsageError
 from studio.storage.runs import Decision, RunRow
 from studio.text import as_text, storable
 
@@ -66,9 +66,9 @@ def check_changes(team: Team, waiting: events.Paused, changes: dict[str, Any]) -
     tool = team.roles[waiting.agent].tools.get(waiting.tool)
     try:
         if tool and not tool.function and changes.keys() & {"thread_id", "recipient_agent"}:
-            raise Mistake("Where a call goes cannot be changed. Reject it, and say where it should go.")
+            raise ModelRetry("Where a call goes cannot be changed. Reject it, and say where it should go.")
         validate_arguments(team.roles[waiting.agent], waiting.tool, waiting.arguments | changes)
-    except Mistake as mistake:
+    except ModelRetry as mistake:
         problem = str(mistake).removesuffix(" Call it again.")
         raise UsageError(f"These arguments will not do, so the call still waits. {problem}") from None
 

@@ -6,6 +6,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 
 from studio.config.prompts import OWN_TASK
+from studio.core.messages import Messages, PlannedCall, kind_of, note_of
 from studio.engine.context import Task
 from studio.engine.contracts import receives
 from studio.engine.contracts.quotes import quoted_spans, referred_to
@@ -15,8 +16,7 @@ from studio.engine.reuse import place_of
 from studio.engine.thinking import next_messages
 from studio.engine.threads import emit_report, run_on_thread, task_message
 from studio.engine.tracing import trace_only
-from studio.errors import Mistake
-from studio.storage.history import Messages, PlannedCall, kind_of, note_of
+from studio.errors import ModelRetry
 from studio.storage.reports import report_in
 
 
@@ -25,7 +25,7 @@ def received_with(task: Task, call: PlannedCall, history: Messages) -> list[rece
     if call.agent is None:
         return []
     if call.agent not in task.turn.roles:
-        raise Mistake(f"{call.agent} is no longer in the team, so it gave no report.")
+        raise ModelRetry(f"{call.agent} is no longer in the team, so it gave no report.")
     title = f"the task that {task.role.agent.name} was given"
     own_task = receives.Attachment(OWN_TASK, title, task.text, task.id)
     return receives.gather(task.turn.roles[call.agent].agent.receives, own_task, task.received, history)

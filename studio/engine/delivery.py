@@ -11,14 +11,14 @@ from studio.engine.runner import NotYet, Refused, run_turn
 from studio.engine.standing_in import check_worker
 from studio.errors import DatabaseError, UnknownThread, explain
 from studio.storage import jobs, runs
-from studio.storage.connections import connected
 from studio.storage.locks import sole_writer
+from studio.storage.pool import connected
 from studio.storage.rebuild import rebuild
 from studio.text import print_aside
 
 TRIES = 5  # failures in a row with no step stored, after which a job is given up
 DEATHS = 2  # the same, for workers that died while a tool of this job was running
-DAY = 24 * 3600  # see `jobs.WAKE` and `jobs.PARKED` for what brings such a job forward again
+DAY = 24 * 3600  # see `jobs.WAKE` and `jobs.GIVEN_UP` for what brings such a job forward again
 
 
 class Busy(Exception):
@@ -90,9 +90,9 @@ class Delivery:
                 return heartbeat()
             messages = [message for each in record.conversations for message in each.messages]
             tools = [call.tool for each in messages for call in each.calls if not (call.result or call.agent)]
-            async with connected() as line:
+            async with connected() as connection:
                 last_step = max((message.at for message in messages), default=0)
-                tries = await jobs.count_failure(line, self.job_id, last_step)
+                tries = await jobs.count_failure(connection, self.job_id, last_step)
             if tries < (DEATHS if tools and not cause else TRIES):
                 return heartbeat() * (2 ** (tries - 1) if cause else tries - 1)
             where = f" in the tool {tools[-1]}" if tools else ""
@@ -103,14 +103,14 @@ class Delivery:
             return heartbeat()
 
     async def give_up(self, error: str) -> float | None:
-        async with connected() as line, sole_writer(line, self.thread_id, refuse_to_wait):
-            row = await runs.find(line, self.thread_id)
+        async with connected() as connection, sole_writer(connection, self.thread_id, refuse_to_wait):
+            row = await runs.find(connection, self.thread_id)
             is_decision = jobs.read_payload(self.payload)[0] is None
             is_stored = row.turn == self.message_id or is_decision
             if not (is_stored and row.state in runs.SETTLED):
                 row.state = "paused" if row.waiting else "failed"
                 row.error = f"{error} Mend the cause, then: studio resume {self.thread_id}"
-                await line.write([row.as_table_row()])
+                await connection.write([row.as_table_row()])
                 self.say(f"failed: {row.error}")
         return None if is_stored else 100 * 365 * DAY
 

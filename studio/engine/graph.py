@@ -15,11 +15,11 @@ from langgraph.pregel._read import ChannelRead
 from langgraph.runtime import Runtime
 from langgraph.types import Command, Send
 
+from studio.core.messages import add_new_messages, calls_of, kind_of
 from studio.engine.calls import run_call, split_into_lanes
 from studio.engine.context import Task
 from studio.engine.thinking import next_messages
 from studio.engine.threads import state_update
-from studio.storage.history import add_new_messages, calls_of, kind_of
 
 RARELY = 10**9  # steps between stored copies of a field's whole value, which would only take up room
 

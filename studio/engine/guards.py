@@ -9,22 +9,22 @@ from pydantic import BaseModel, ValidationError
 
 from studio.agent import Agent
 from studio.engine.context import Task, Turn
-from studio.errors import Mistake, RunFailed, cause_of, list_problems
+from studio.errors import ModelRetry, RunFailed, cause_of, list_problems
 from studio.text import first_words, redacted, storable
 
 NOT_PASSED = "It did not pass its check."
 
 
 async def run_check(function: Callable[[Any], Any], value: Any, name: str) -> None:
-    """Raises `Mistake` if the function refuses the value, and `RunFailed` if it is itself at fault."""
+    """Raises `ModelRetry` if the function refuses the value, and `RunFailed` if it is itself at fault."""
     try:
         verdict = await asyncio.to_thread(function, value)
         if inspect.isawaitable(verdict):
             verdict = await verdict
     except ValidationError as error:  # from a Pydantic model of the check's own, not from `output_type`
-        raise Mistake(list_problems(error)) from None
+        raise ModelRetry(list_problems(error)) from None
     except ValueError as error:
-        raise Mistake(storable(redacted(str(error))) or NOT_PASSED) from None
+        raise ModelRetry(storable(redacted(str(error))) or NOT_PASSED) from None
     except (Exception, SystemExit) as error:
         cause = first_words(cause_of(error), 200)
         advice = "Only a ValueError refuses a text, so mend the function."
@@ -35,7 +35,7 @@ async def run_check(function: Callable[[Any], Any], value: Any, name: str) -> No
     if verdict is None or verdict is True or verdict is value or isinstance(verdict, BaseModel):
         return
     if isinstance(verdict, int | float | str | list | tuple | dict) and not verdict:
-        raise Mistake(NOT_PASSED)
+        raise ModelRetry(NOT_PASSED)
     raise RunFailed(  # such as a match or a reason, which could as well stand for no
         f"{name} returned a {type(verdict).__name__}, which is neither a yes nor a no. "
         "Have it return None or True to pass a text, and return False or raise ValueError to refuse it."
@@ -47,7 +47,7 @@ async def refusal_of(agent: Agent, text: str) -> str | None:
     try:
         if agent.check_input:
             await run_check(agent.check_input, text, f"{agent.name}'s check_input")
-    except Mistake as mistake:
+    except ModelRetry as mistake:
         return str(mistake)
     return None
 
@@ -64,6 +64,6 @@ async def refusal_in_turn(turn: Turn, recipient: str, text: str) -> str | None:
 
 
 async def check_task(task: Task, recipient: str, text: str) -> None:
-    """Raises `Mistake`, for the model that is working on `task`, if the recipient refuses this text."""
+    """Raises `ModelRetry`, for the model that is working on `task`, if the recipient refuses this text."""
     if refusal := await refusal_in_turn(task.turn, recipient, text):
-        raise Mistake(f"{recipient} refused this task: {refusal}")
+        raise ModelRetry(f"{recipient} refused this task: {refusal}")

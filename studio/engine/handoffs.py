@@ -4,21 +4,21 @@ from typing import Any, cast
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
+from studio.core.messages import (
+    Messages,
+    PlannedCall,
+    find_last,
+    kind_of,
+    latest_results,
+    new_note,
+    note_of,
+    succeeded,
+)
 from studio.engine.context import Task, Turn
 from studio.engine.contracts.receives import Attachment, without_titles
 from studio.engine.guards import refusal_in_turn
 from studio.engine.planning import new_call_id, pair_thread
 from studio.engine.results import text_result
-from studio.storage.history import (
-    Messages,
-    PlannedCall,
-    find_last,
-    is_sound,
-    kind_of,
-    latest_results,
-    new_note,
-    note_of,
-)
 from studio.storage.reports import attached_to, delivered, text_in, without_attached
 
 EARLIER = "the conversation before this message"
@@ -82,7 +82,7 @@ async def unseen_by(receiver: str, turn: Turn) -> list[str]:
                 since = note["at"] if kind_of(message) == "task" else since
             elif kind_of(message) == "task" and "handed_by" not in note and note["turn"] != turn.row.turn:
                 said.append((note["at"], "user", text_in(message)))
-            elif is_sound(message, "answer") and "hands_to" not in note:
+            elif succeeded(message, "answer") and "hands_to" not in note:
                 said.append((note["at"], agent, delivered(history[: at + 1])))
     lines = []
     for _, speaker, text in sorted(each for each in said if each[0] > since):

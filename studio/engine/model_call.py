@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, SystemMessage
 
 from studio import events
+from studio.core.messages import Messages, find_last, kind_of, succeeded
 from studio.engine.context import Halt, Task, Turn
 from studio.engine.contracts import by_schema, must_call, sections
 from studio.engine.trimming import as_sent, count_trimmed, left_out_in, to_leave_out
 from studio.errors import RunFailed, notify
 from studio.models.requests import BadRequest
 from studio.storage.content import with_paragraph
-from studio.storage.history import Messages, find_last, is_sound, kind_of
 from studio.usage import ModelCall
 
 
@@ -58,19 +58,18 @@ async def ask_model(task: Task, history: Messages, form: Form) -> tuple[AIMessag
     count_call(turn)
     while True:
         # A draft with no fault was set aside for a call that was due, and a model would only build on it.
-        request = [as_sent(each, left_out | newly) for each in history[skip:] if not is_sound(each, "draft")]
+        request = [as_sent(each, left_out | newly) for each in history[skip:] if not succeeded(each, "draft")]
         if form.last_words:  # not a message of their own, which some providers refuse after a tool's result
             content = with_paragraph(request[-1].content, form.last_words)
             request[-1] = request[-1].model_copy(update={"content": content})
         try:
-            raw = await model.ask(
-                request,
-                task.thread_id,
-                emit,
-                turn.streaming,
+            raw = await model.ainvoke(
+                [SystemMessage(task.role.prompt), *request],
+                thread_id=task.thread_id,
+                emit=emit,
+                streaming=turn.streaming,
                 tool_choice=form.tool_choice,
                 schema=form.schema,
-                traced=turn.traced,
             )
         except BadRequest as failure:
             if not (more := to_leave_out(history[skip:], left_out | newly, too_long=failure.too_long)):

@@ -18,6 +18,7 @@ from langgraph.types import Command, StateSnapshot
 from pydantic_core import to_jsonable_python
 
 from studio.config.functions import typed_context
+from studio.core.messages import Messages, PlannedCall, calls_of, kind_of, new_note, note_of
 from studio.engine.approval import require_approval
 from studio.engine.context import Halt, Task
 from studio.engine.decisions import ask_questions
@@ -35,7 +36,6 @@ from studio.models.repair import repair
 from studio.models.route import without_notes
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
-from studio.storage.history import Messages, PlannedCall, calls_of, kind_of, new_note, note_of
 from studio.text import as_text, digest, first_words, storable
 
 RESPONSE = "structured_response"  # where `create_agent` leaves the answer of its `response_format`

@@ -12,10 +12,10 @@ from typing import Any
 from langchain_core.messages import ToolCall
 
 from studio.config.roles import Tool
+from studio.core.messages import Messages
 from studio.engine.context import Task
 from studio.engine.validation import check_arguments
-from studio.errors import Mistake
-from studio.storage.history import Messages
+from studio.errors import ModelRetry
 from studio.text import digest, first_words, match, slug
 
 
@@ -27,14 +27,16 @@ def new_call_id(thread_id: str, history: Messages, position: int) -> str:
 def plan_call(
     task: Task, call: ToolCall, call_id: str, history: Messages, spawned: Mapping[str, str]
 ) -> dict[str, Any]:
-    """The `agent`, `thread_id` and `guarded` of a `PlannedCall`. Raises `Mistake` if the call is wrong."""
+    """The `agent`, `thread_id` and `guarded` of a `PlannedCall`. Raises `ModelRetry` if the call is wrong."""
     tool, arguments = check_arguments(task.role, call["name"], call["args"], history)
     agent = thread_id = None
     if tool.hands_to and task.parent:
-        raise Mistake("You are working for another agent, so you cannot hand the user over. Report to it.")
+        raise ModelRetry("You are working for another agent, so you cannot hand the user over. Report to it.")
     if tool.agent or tool.recipients:
         if task.depth >= (limit := task.turn.limits.max_depth):
-            raise Mistake(f"Calls may go {limit} deep (STUDIO_MAX_DEPTH), and no deeper. Answer by yourself.")
+            raise ModelRetry(
+                f"Calls may go {limit} deep (STUDIO_MAX_DEPTH), and no deeper. Answer by yourself."
+            )
         agent = tool.agent or find_recipient(tool, arguments["recipient_agent"])
         if tool.agent is None:  # the tool is `send_message`
             thread_id = pair_thread(task.turn.row.thread_id, task.role.agent.name, agent)
@@ -54,7 +56,7 @@ def delegation_thread(
     if spawned.get(thread_id := wanted.strip()) == agent:
         return thread_id
     valid = ", ".join(known for known, owner in spawned.items() if owner == agent) or "none yet"
-    raise Mistake(
+    raise ModelRetry(
         f"{first_words(thread_id, 200)!r} is not one of your threads with {agent}. "
         f"Valid ids: {valid}. Leave thread_id out to start a new conversation."
     )
@@ -68,4 +70,6 @@ def pair_thread(run_id: str, sender: str | None, receiver: str) -> str:
 def find_recipient(tool: Tool, name: str) -> str:
     if found := match(name, tool.recipients):
         return found
-    raise Mistake(f"You cannot message {first_words(name)!r}. You can message: {', '.join(tool.recipients)}.")
+    raise ModelRetry(
+        f"You cannot message {first_words(name)!r}. You can message: {', '.join(tool.recipients)}."
+    )

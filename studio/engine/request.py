@@ -15,8 +15,8 @@ from studio.engine.tracing import TRACE_KEYS
 from studio.errors import ConfigError, UsageError, did_you_mean
 from studio.events import Paused
 from studio.storage import labels, runs
+from studio.storage.connection import Connection
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
-from studio.storage.line import Line
 from studio.text import MAX_BYTES, first_words, match, size, storable
 
 
@@ -106,15 +106,15 @@ class Request:
         if refusal := await refusal_of(team.agents[entry], self.text):
             raise UsageError(refusal)
 
-    async def look_up_key(self, team: Team, line: Line) -> None:
+    async def look_up_key(self, team: Team, connection: Connection) -> None:
         """Settle which run a key means. However many callers race with a message, they get one id."""
         if self.key is None:
             return
-        self.thread_id = await runs.with_key(line, self.key, [team.project])
+        self.thread_id = await runs.with_key(connection, self.key, [team.project])
         if self.thread_id is None and self.message is None:
             raise runs.no_such_key(self.key)
         if self.thread_id is None:
-            self.thread_id = await labels.claim(line, team.project.keep_id(), self.key, runs.new_id())
+            self.thread_id = await labels.claim(connection, team.project.keep_id(), self.key, runs.new_id())
 
     def entry_in(self, team: Team, row: runs.RunRow | None = None) -> str:
         """The name of the agent that the message is for."""
@@ -139,10 +139,10 @@ class Request:
         stale = f"The call {first_words(str(self.call))} is not waiting. " if self.call else ""
         raise UsageError(f"{stale}Say which of the waiting calls you mean (--call): {listing}.")
 
-    async def row_for(self, team: Team, line: Line) -> runs.RunRow:
+    async def row_for(self, team: Team, connection: Connection) -> runs.RunRow:
         """The row of the run that is meant, or a row for a new run, which is not stored yet."""
         if self.thread_id is None or (
-            self.key and not await runs.select(line, "WHERE thread_id = %s", self.thread_id)
+            self.key and not await runs.select(connection, "WHERE thread_id = %s", self.thread_id)
         ):
             run_id, entry, title = (
                 self.thread_id or runs.new_id(),
@@ -151,7 +151,7 @@ class Request:
             )
             row = runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
             return replace(row, key=self.key, context=self.context, project=project_id(team))
-        row = await runs.find(line, self.thread_id)
+        row = await runs.find(connection, self.thread_id)
         row.project = row.project or (project_id(team) if row.belongs_to([team.project]) else None)
         self._follow_rename(team, row)
         self._check_team(team, row)
@@ -180,7 +180,7 @@ class Request:
         if is_new:
             needed = [] if any(name in team.agents for name in row.entries) else list(row.entries)
             advice += ", or name the entry that has taken its place (recipient_agent=, --to)"
-        elif is_rejection or row.state in runs.ANSWERED or row.parked:
+        elif is_rejection or row.state in runs.ANSWERED or row.given_up:
             needed = [row.entry]
         else:
             needed, advice = row.agents, f"{advice}, reject a waiting call, or send a new message"

@@ -4,10 +4,7 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
-from studio.engine.approval import is_guarded
-from studio.engine.context import Task
-from studio.storage.content import Content
-from studio.storage.history import (
+from studio.core.messages import (
     Messages,
     PlannedCall,
     calls_of,
@@ -18,6 +15,9 @@ from studio.storage.history import (
     note_of,
     through_answer,
 )
+from studio.engine.approval import is_guarded
+from studio.engine.context import Task
+from studio.storage.content import Content
 from studio.storage.reports import attached_to, delivered, with_thread
 from studio.text import storable
 

@@ -9,11 +9,11 @@ from langchain_core.messages import BaseMessage
 
 from studio.agent import as_tuple
 from studio.config.team import Team
+from studio.core.messages import Messages, has_failed, kind_of
 from studio.engine.tape import Tape, users_messages
 from studio.errors import UsageError
 from studio.storage import runs
 from studio.storage.content import Content
-from studio.storage.history import Messages, has_failed, kind_of
 from studio.storage.rebuild import open_run
 from studio.storage.saved import StoredRun
 from studio.storage.saver import Saver
@@ -53,7 +53,7 @@ class Retake:
 
 async def resumed_tape(saver: Saver) -> Tape:
     row = saver.row
-    text = await runs.source_of(saver.line, row.thread_id)
+    text = await runs.source_of(saver.connection, row.thread_id)
     source = await asyncio.to_thread(StoredRun.from_json, text, f"The source of {row.thread_id}")
     return Tape(source, row.thread_id, row.retake["redo"], row.retake["offline"])
 

@@ -12,10 +12,10 @@ from langgraph.types import Command
 from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
+from studio.core.messages import PlannedCall
 from studio.engine.results import text_result
-from studio.errors import Mistake, notify
+from studio.errors import ModelRetry, notify
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size, readable
-from studio.storage.history import PlannedCall
 from studio.text import MAX_BYTES, as_text, size, storable
 
 # The `str` of a table leaves out its middle. These methods of pandas, Polars, NumPy and Arrow do not.
@@ -76,7 +76,7 @@ def tool_result(call: PlannedCall, returned: Any, *, direct: bool = False) -> To
     message = message_in(returned, call.tool) if isinstance(returned, Command) else returned
     content: Content = in_full(message.content)
     if size(readable(content)) > MAX_BYTES or media_size(content) > MAX_MEDIA:
-        raise Mistake(
+        raise ModelRetry(
             f"{call.tool} ran, but returned more than 1 MB of text or 20 MB of files. Ask for less."
         )
     result = text_result(call, content, message.status, direct=direct)
@@ -92,7 +92,7 @@ def message_in(command: Command[Any], tool: str) -> ToolMessage:
     if is_result and isinstance(messages[0], ToolMessage):
         return messages[0]
     notify(f"{tool} returned a Command that needs a graph's own state or nodes. Give that graph as graph=.")
-    raise Mistake(
+    raise ModelRetry(
         f"{tool} ran, but returned a Command that does more than give a result. It was not applied."
     )
 

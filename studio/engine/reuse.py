@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage, ToolMessage
 
+from studio.core.messages import Messages, PlannedCall, calls_of, find_last, has_failed, kind_of, note_of
 from studio.engine.answers import FAULTS, REFUSED
 from studio.engine.approval import REJECTED
 from studio.engine.context import Halt, Task
@@ -16,7 +17,6 @@ from studio.engine.results import text_result
 from studio.engine.tape import Asked, Place, Tape
 from studio.engine.trimming import count_trimmed
 from studio.errors import RunFailed
-from studio.storage.history import Messages, PlannedCall, calls_of, find_last, has_failed, kind_of, note_of
 from studio.storage.reports import references_in
 from studio.storage.runs import Decision
 from studio.text import first_words

@@ -9,6 +9,7 @@ from typing import Any
 from studio import events
 from studio.config import settings
 from studio.config.team import Team
+from studio.core.messages import Messages, find_last, note_of, unmet_in
 from studio.engine import handoffs, retakes
 from studio.engine.answers import parse_answer
 from studio.engine.context import Halt, Task, Turn
@@ -22,9 +23,8 @@ from studio.engine.tracing import has_listeners, trace_only
 from studio.errors import RunFailed, StudioError, UsageError, notify
 from studio.models.requests import model_for
 from studio.storage import jobs, runs
-from studio.storage.connections import connected
-from studio.storage.history import Messages, find_last, note_of, unmet_in
 from studio.storage.locks import sole_writer
+from studio.storage.pool import connected
 from studio.storage.reports import delivered, text_in, without_attached
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
@@ -59,21 +59,21 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
     if source := request.retake and await request.retake.load(team):
         request.message, request.recipient_agent = retakes.message_of(users_messages(source), 0, team)
     try:
-        async with connected() as line:
-            await request.look_up_key(team, line)
-            row = await request.row_for(team, line)
+        async with connected() as connection:
+            await request.look_up_key(team, connection)
+            row = await request.row_for(team, connection)
             if request.decides and request.call is None:
                 # Settled before waiting for the lock, so that it is the call which the person saw.
                 request.call = request.call_in(row)
             waiting = events.Waiting(row.entry, row.thread_id, request.message_id)
-            async with sole_writer(line, row.thread_id, lambda: emit(waiting)) as threads:
+            async with sole_writer(connection, row.thread_id, lambda: emit(waiting)) as threads:
                 if request.thread_id is not None:
-                    row = await request.row_for(team, line)  # another writer may have been first
-                if row.parked and request.message is None and not row.waiting:
-                    parked = await jobs.parked_message(line, row.thread_id)
-                    request.message_id, request.message, request.recipient_agent, request.context = parked
+                    row = await request.row_for(team, connection)  # another writer may have been first
+                if row.given_up and request.message is None and not row.waiting:
+                    given_up = await jobs.given_up_message(connection, row.thread_id)
+                    request.message_id, request.message, request.recipient_agent, request.context = given_up
                     request.queued = True
-                row.team, saver = team.source, Saver(line, row)
+                row.team, saver = team.source, Saver(connection, row)
                 if request.thread_id is None:
                     saver.expect_new_thread(row.thread_id)
                 graph = GRAPH.copy({"checkpointer": saver})
@@ -106,8 +106,8 @@ async def play_turn(team: Team, turn: Turn, request: Request) -> Outcome:
             break
         request = Request(following[0], turn.row.thread_id, following[1])
         turn = replace(turn, model_calls=0, failure=None, waiting=[], busy={})
-    if turn.row.parked:
-        await jobs.unpark(turn.saver.line, turn.row.thread_id, delivered=request.message_id)
+    if turn.row.given_up:
+        await jobs.requeue(turn.saver.connection, turn.row.thread_id, delivered=request.message_id)
     return await end_turn(task, history) if task else Outcome(turn.row)
 
 
@@ -202,10 +202,10 @@ async def check_message(team: Team, turn: Turn, request: Request, entry: str) ->
             raise
         row = turn.row
         row.state, row.error = "failed", f"{entry} refused a queued message, so send another. {refusal}"
-        row.rests += 1
+        row.turns_ended += 1
         await turn.saver.store_run_row()
-        if row.parked:
-            await jobs.unpark(turn.saver.line, row.thread_id, delivered=request.message_id)
+        if row.given_up:
+            await jobs.requeue(turn.saver.connection, row.thread_id, delivered=request.message_id)
         raise Refused(row.error) from None
 
 
@@ -228,13 +228,13 @@ async def end_turn(task: Task, history: Messages) -> Outcome:
     else:
         row.state = "incomplete" if unmet else "done"
     row.waiting, row.answers = [vars(each) for each in turn.waiting], {}
-    row.rests += 1
+    row.turns_ended += 1
     row.error = str(turn.failure) if turn.failure else None
     if is_over := row.source and row.state in runs.ANSWERED:
         row.retake = {}
     await turn.saver.store_run_row()
     if is_over:
-        await runs.forget_source(turn.saver.line, row.thread_id)
+        await runs.forget_source(turn.saver.connection, row.thread_id)
     if turn.failure:
         raise turn.failure
     if not history:

@@ -1,15 +1,15 @@
 """Keeping the understudy from a user's tools, graphs and jobs, where the project has not asked for it."""
 
 from studio.config.team import Team
+from studio.core.messages import Messages, PlannedCall, note_of
 from studio.engine.context import Task
-from studio.errors import ConfigError, Mistake, notify
+from studio.errors import ConfigError, ModelRetry, notify
 from studio.models.client import stands_in_unasked
 from studio.models.understudy.consent import HOW, is_allowed
-from studio.storage.history import Messages, PlannedCall, note_of
 
 
 def check_call(task: Task, call: PlannedCall, history: Messages) -> None:
-    """Raises `Mistake` for a call that the understudy made up, and that would run the user's own code."""
+    """Raises `ModelRetry` for a call that the understudy made up, and that would run the user's own code."""
     if [made["model"] for made in note_of(history[-1]).get("model_calls", ())] != ["understudy"]:
         return
     tool = task.role.tools[call.tool]
@@ -17,7 +17,9 @@ def check_call(task: Task, call: PlannedCall, history: Messages) -> None:
     is_real = tool.function or (callee and callee.agent.graph)
     if is_real and call.id not in task.turn.row.decisions and stands_in_unasked(task.role.agent):
         notify(f"The understudy left {call.tool} alone, because it makes its arguments up. {HOW}")
-        raise Mistake(f"{call.tool} was not run, as this project does not let the understudy run its tools.")
+        raise ModelRetry(
+            f"{call.tool} was not run, as this project does not let the understudy run its tools."
+        )
 
 
 def check_worker(team: Team) -> None:

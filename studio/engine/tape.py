@@ -14,17 +14,17 @@ from typing import Any, NamedTuple, cast
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
-from studio.storage.content import readable
-from studio.storage.history import (
+from studio.core.messages import (
     Messages,
     PlannedCall,
     calls_of,
     has_failed,
-    is_sound,
     kind_of,
     new_note,
     note_of,
+    succeeded,
 )
+from studio.storage.content import readable
 from studio.storage.reports import expand_references, without_attached
 from studio.storage.saved import StoredRun, message_as_data, message_from_data
 
@@ -76,7 +76,7 @@ class Tape:
         entry, message = self.last_tasks[self.messages[number][1].id]
         thread_id = self.source.entries[entry]
         last = self.source.threads[thread_id][self.spans[thread_id][str(message.id)][-1]]
-        return number + 1 < len(self.messages) and not is_sound(last, "answer")
+        return number + 1 < len(self.messages) and not succeeded(last, "answer")
 
     def context_matches(self, number: int, context: Any, retake: dict[str, Any]) -> bool | None:
         """Whether this is the context that a message had in the source. None if that is not known."""

@@ -6,6 +6,16 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, BaseMessage
 
 from studio import events
+from studio.core.messages import (
+    Messages,
+    has_failed,
+    kind_of,
+    latest_results,
+    new_note,
+    note_of,
+    succeeded,
+    unmet_in,
+)
 from studio.engine import answers
 from studio.engine.admission import plan_calls
 from studio.engine.context import Task
@@ -15,18 +25,8 @@ from studio.engine.handoffs import parting_answer
 from studio.engine.model_call import ask_model, form_for
 from studio.engine.own_graph import approve_graph, run_own_graph, steps_in
 from studio.engine.reuse import stored_reply
-from studio.errors import Mistake, RunFailed, notify
+from studio.errors import ModelRetry, RunFailed, notify
 from studio.models.repair import repair
-from studio.storage.history import (
-    Messages,
-    has_failed,
-    is_sound,
-    kind_of,
-    latest_results,
-    new_note,
-    note_of,
-    unmet_in,
-)
 from studio.storage.reports import delivered, text_in
 from studio.text import match
 
@@ -50,7 +50,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
     if agent.graph:
         try:
             await approve_graph(task)
-        except Mistake as rejection:
+        except ModelRetry as rejection:
             note = new_note("answer", fault=str(rejection))
             return [AIMessage("(no answer)", id=str(len(history)), response_metadata=note)]
         steps, text, ending = await run_own_graph(task, history)
@@ -92,7 +92,7 @@ async def next_messages(task: Task, history: Messages, spawned: Mapping[str, str
         turn.stop(RunFailed(f"{agent.name} (thread {task.thread_id}) {why}"))
     if kind == "draft" and "fault" in fields:
         return [reply, answers.correction(note_of(reply)["fault"], len(history) + 1)]
-    if is_sound(reply, "answer"):
+    if succeeded(reply, "answer"):
         if form.held_back and turn.streaming:
             task.emit(events.Tokens, delivered([*history, reply]))
         mention_if_alone(task, history)

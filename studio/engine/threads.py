@@ -7,15 +7,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
 from studio import events
-from studio.engine.answers import correction
-from studio.engine.context import Halt, Task
-from studio.engine.contracts import receives
-from studio.engine.results import close_open_calls
-from studio.engine.tape import context_mark
-from studio.engine.tracing import trace_only
-from studio.errors import Mistake
-from studio.storage.content import with_paragraph
-from studio.storage.history import (
+from studio.core.messages import (
     Messages,
     find_last,
     has_failed,
@@ -26,6 +18,14 @@ from studio.storage.history import (
     through_answer,
     unmet_in,
 )
+from studio.engine.answers import correction
+from studio.engine.context import Halt, Task
+from studio.engine.contracts import receives
+from studio.engine.results import close_open_calls
+from studio.engine.tape import context_mark
+from studio.engine.tracing import trace_only
+from studio.errors import ModelRetry
+from studio.storage.content import with_paragraph
 from studio.storage.reports import delivered
 
 NO_STEP_LIMIT = 10**9  # what ends a runaway loop is the turn's budget of model calls
@@ -50,7 +50,9 @@ async def run_on_thread(task: Task) -> Messages:
     holder = task.turn.busy.get(task.thread_id) or unfinished  # after a crash, only the history knows
     if holder and holder != task.id:
         # If agents message each other in a circle, waiting for the thread here would be a deadlock.
-        raise Mistake(f"{task.label} is busy with an earlier message, which may be waiting for your answer.")
+        raise ModelRetry(
+            f"{task.label} is busy with an earlier message, which may be waiting for your answer."
+        )
     task.turn.busy[task.thread_id] = task.id
 
     update: Any

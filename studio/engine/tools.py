@@ -15,13 +15,13 @@ from langgraph.errors import GraphInterrupt
 from langgraph.prebuilt import ToolRuntime
 
 from studio.config.functions import Function
+from studio.core.messages import Messages, PlannedCall
 from studio.engine.context import Task
 from studio.engine.decisions import ask_questions
 from studio.engine.returned import in_full, tool_result
-from studio.errors import Mistake, RunFailed, cause_of, log
+from studio.errors import ModelRetry, RunFailed, cause_of, log
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
-from studio.storage.history import Messages, PlannedCall
 
 
 async def run_tool(
@@ -40,7 +40,7 @@ async def run_tool(
             async with limit:  # a subclass's own `ainvoke` could go round `_arun`
                 returned = await BaseTool.ainvoke(watched(function, filled), request, runtime.config)
         return tool_result(call, returned, direct=function.tool.return_direct)
-    except Mistake:
+    except ModelRetry:
         raise
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if isinstance(error, GraphInterrupt) and error.args and error.args[0]:
@@ -51,8 +51,8 @@ async def run_tool(
         log(f"{task.role.agent.name}'s tool {call.tool} failed.", error)
         if limit.expired():
             seconds = f"{task.role.agent.tool_timeout:g} seconds"
-            raise Mistake(f"{call.tool} did not finish in {seconds}. It may still do its work.") from None
-        raise Mistake(f"{call.tool} raised {cause_of(error)}"[:4000]) from None
+            raise ModelRetry(f"{call.tool} did not finish in {seconds}. It may still do its work.") from None
+        raise ModelRetry(f"{call.tool} raised {cause_of(error)}"[:4000]) from None
 
 
 def runtime_for(task: Task, call: PlannedCall, history: Messages) -> ToolRuntime[Any, Any]:

@@ -3,9 +3,9 @@
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
+from studio.core.messages import Messages, find_last, kind_of, note_of, unmet_in
 from studio.events import Unmet
 from studio.storage.content import as_content, readable, with_paragraph
-from studio.storage.history import Messages, find_last, kind_of, note_of, unmet_in
 from studio.text import as_text, size
 
 LARGE = 20_000  # bytes. When a request overflows, a message of this size may be left out.

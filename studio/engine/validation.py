@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from studio.config.roles import Role, Tool
+from studio.core.messages import Messages
 from studio.engine.contracts.references import check_references
-from studio.errors import Mistake, did_you_mean, list_problems
-from studio.storage.history import Messages
+from studio.errors import ModelRetry, did_you_mean, list_problems
 from studio.storage.reports import expand_references, references_in
 from studio.text import first_words
 
@@ -18,35 +18,35 @@ NO_THREAD = {"", "none", "null", "nil", "undefined", "n/a", "new"}  # how models
 def check_arguments(
     role: Role, name: str, arguments: dict[str, Any], history: Messages
 ) -> tuple[Tool, dict[str, Any]]:
-    """The tool of this name, and its arguments as they will be delivered. Raises `Mistake` for wrong ones."""
+    """The tool of this name, and its arguments as they will be delivered."""
     if role.agent.references and name in role.tools:
         try:
             if role.tools[name].function and any(references_in(arguments)):
-                raise Mistake(
+                raise ModelRetry(
                     "A reference works only in a task for an agent. Give this tool the text itself."
                 )
             check_references(arguments, role, history)
             arguments = expand_references(arguments, history)
-        except Mistake as mistake:
-            raise Mistake(f"{name} was not run. {mistake}") from None
+        except ModelRetry as mistake:
+            raise ModelRetry(f"{name} was not run. {mistake}") from None
     return validate_arguments(role, name, arguments)
 
 
 def validate_arguments(role: Role, name: str, arguments: dict[str, Any]) -> tuple[Tool, dict[str, Any]]:
     if (tool := role.tools.get(name)) is None:
-        raise Mistake(f"There is no tool {name!r}. Your tools: {', '.join(role.tools) or 'none'}.")
+        raise ModelRetry(f"There is no tool {name!r}. Your tools: {', '.join(role.tools) or 'none'}.")
     if tool.agent and str(arguments.get("thread_id")).strip().casefold() in NO_THREAD:
         arguments = {key: value for key, value in arguments.items() if key != "thread_id"}  # so it is None
     if tool.function and (
         unknown := next(unknown_keys(arguments, tool.schema["function"]["parameters"]), None)
     ):
-        raise Mistake(f"{name} was not run. {unknown} Call it again.")
+        raise ModelRetry(f"{name} was not run. {unknown} Call it again.")
     try:
         valid = tool.arguments.model_validate(arguments) if tool.arguments else None
     except ValidationError as error:
-        raise Mistake(f"{name} was not run. {list_problems(error)} Call it again.") from None
+        raise ModelRetry(f"{name} was not run. {list_problems(error)} Call it again.") from None
     except Exception as error:  # from a user's own validator
-        raise Mistake(f"{name} was not run. {error}") from None
+        raise ModelRetry(f"{name} was not run. {error}") from None
     return tool, valid.model_dump(mode="json") if valid and not tool.function else arguments
 
 

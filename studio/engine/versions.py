@@ -8,7 +8,7 @@ from studio.config.team import Team
 from studio.engine.delivery import Delivery
 from studio.errors import ConfigError
 from studio.storage import jobs
-from studio.storage.connections import connected
+from studio.storage.pool import connected
 from studio.text import digest
 
 CHECKS = ("check_input", "check_output")
@@ -81,6 +81,6 @@ class Roster:
         versions = self.stamp["version"], sent_to["version"]
         if guard := lacking_guard(self.team, sent_to["guards"]):
             return f"lacks {guard}"
-        async with connected() as line:
-            own_time, their_time = [await jobs.first_seen(line, self.queue, each) for each in versions]
+        async with connected() as connection:
+            own_time, their_time = [await jobs.first_seen(connection, self.queue, each) for each in versions]
         return "is an earlier version" if own_time < their_time else None

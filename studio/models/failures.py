@@ -13,8 +13,8 @@ import openai
 from langchain_core import exceptions as lc
 from pydantic_core import PydanticSerializationError
 
+from studio.core.messages import Messages
 from studio.errors import MORE_FILES, OUT_OF_FILES, cause_of
-from studio.storage.history import Messages
 from studio.text import first_words, redacted
 
 OVERFLOW = (

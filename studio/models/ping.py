@@ -1,6 +1,6 @@
 """`studio check --ping`: whether a model answers, calls a tool, and takes the tool's result."""
 
-from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
 from studio.agent import Agent
 from studio.config import settings
@@ -24,13 +24,13 @@ def ping(agent: Agent, position: int = 0) -> bool:
         model = Model(role, settings.Limits.read().timeout)
         model.routes = [model.routes[position]]  # so that no fallback hides its failure
         history: list[BaseMessage] = [HumanMessage("Call the tool pong.")]
-        raw = await model.ask(history, "", lambda *_: None, streaming=False)
+        raw = await model.ainvoke([SystemMessage(role.prompt), *history])
         reply, _, broken = repair(raw, history, may_call=True, tools=role.tools)
         if broken or not any(call["name"] == "pong" for call in reply.tool_calls):
             return False
         # Some servers fail only now, when they get their own reply back.
         history += [reply, *(ToolMessage(pong(), tool_call_id=call["id"]) for call in reply.tool_calls)]
-        await model.ask(history, "", lambda *_: None, streaming=False)
+        await model.ainvoke([SystemMessage(role.prompt), *history])
         return True
 
     settings.refresh()

@@ -16,10 +16,10 @@ from langchain_core.messages.tool import tool_call
 from langchain_core.outputs import ChatResult
 from pydantic import BaseModel
 
+from studio.core.messages import Messages
 from studio.models.text_calls import read_reply
 from studio.models.text_json import json_in, strictly
 from studio.models.thoughts import with_text
-from studio.storage.history import Messages
 from studio.text import first_words, storable
 
 ENDING_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")

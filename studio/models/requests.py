@@ -9,17 +9,17 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from langchain_core.messages import AIMessage, SystemMessage
+from langchain_core.messages import AIMessage
 
 from studio import events
 from studio.config.roles import Role
+from studio.core.messages import Messages
 from studio.errors import RunFailed, StudioError, log, notify
 from studio.models import client, network
 from studio.models.choice import Choice, choices, notify_once, plays_understudy
 from studio.models.failures import TOO_LONG, is_bad_request, retry_after, status_of, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
-from studio.storage.history import Messages
 from studio.text import digest
 
 ATTEMPTS = 3
@@ -45,7 +45,7 @@ class Model:
 
     def __init__(self, role: Role, timeout: float) -> None:
         agent, self.timeout = role.agent, timeout
-        self.agent, self.system = agent.name, SystemMessage(role.prompt)
+        self.agent = agent.name
         self.routes: list[Route] = []
         for choice in choices(agent):
             if isinstance(choice, Choice):
@@ -59,23 +59,22 @@ class Model:
         self.setup = setup_of(role, self.routes)
         self.last_cut: str | None = None  # the thread of the last notice that input was cut
 
-    async def ask(
+    async def ainvoke(
         self,
-        history: Messages,
-        thread_id: str,
-        emit: Callable[..., Any],
-        streaming: bool,
+        request: Messages,
         *,
+        thread_id: str = "",
+        emit: Callable[..., Any] = lambda *_: None,
+        streaming: bool = False,
         tool_choice: str | None = None,
         schema: dict[str, Any] | None = None,
-        traced: bool = True,
     ) -> AIMessage:
         """`tool_choice` is a tool's name, or "any". With a `schema`, JSON is asked for, with no tools."""
-        request, earlier, routes = [self.system, *history], "", iter(self.routes)
+        earlier, routes = "", iter(self.routes)
         route = next(routes)
         while True:
             bound = route.bound(tool_choice, schema)
-            send = partial(route.send, bound, request, emit if streaming else None, traced)
+            send = partial(route.send, bound, request, emit if streaming else None, True)
             try:
                 reply = await self._persist(route, send, emit)
             except GaveUp as failed:

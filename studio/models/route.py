@@ -15,6 +15,7 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 from pydantic import SecretStr
 
 from studio.config.roles import Role
+from studio.core.messages import Messages
 from studio.errors import ConfigError
 from studio.models import network
 from studio.models.adapting import model_name_of
@@ -24,7 +25,6 @@ from studio.models.failures import diagnose, diagnose_route
 from studio.models.text_calls import read_reply
 from studio.models.tokens import TokenFilter
 from studio.models.wrappers import Unwrapped
-from studio.storage.history import Messages
 
 THINKS_UNTAGGED = "thinks with no opening tag"
 # What the SDK would tell a server about this machine. Each header is copied several times for each request.

@@ -6,9 +6,9 @@ from bisect import bisect
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from studio.core.messages import Messages
 from studio.models.text_json import is_json, json_values, strictly
 from studio.models.thoughts import without_thinking
-from studio.storage.history import Messages
 from studio.text import match
 
 MARKER = r"<tool_calls?>|<function_call>|\[TOOL_CALLS\]|<\|python_tag\|>"

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from studio import events
+from studio.core.messages import Messages
 from studio.models.text_calls import MARKER, read_reply
 from studio.models.thoughts import ENOUGH, ThinkingFilter
-from studio.storage.history import Messages
 from studio.text import storable
 
 # From one of these on, only the whole reply can tell what is answer and what is not.

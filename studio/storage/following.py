@@ -9,8 +9,8 @@ import psycopg
 
 from studio import events
 from studio.storage import locate, runs
-from studio.storage.connections import open_line
-from studio.storage.line import Line
+from studio.storage.connection import Connection
+from studio.storage.pool import open_connection
 from studio.storage.rebuild import load_threads, record_of
 from studio.storage.record import Record
 from studio.storage.stored_events import stored_events
@@ -57,42 +57,42 @@ class Follower:
     async def _keep_looking(self) -> None:
         waiting: list[asyncio.Future[None]] = []
         try:
-            line = await open_line(await asyncio.to_thread(locate.conninfo))
+            connection = await open_connection(await asyncio.to_thread(locate.conninfo))
             try:
                 while self.next_look:
                     waiting, self.next_look = self.next_look, []
-                    await self._look(line)
+                    await self._look(connection)
                     for looked in filter(lambda it: not it.done(), waiting):
                         looked.set_result(None)
                     await asyncio.sleep(PAUSE)
             finally:
-                await line.close()
+                await connection.close()
         except Exception as error:
             waiting, self.next_look = waiting + self.next_look, []
             for looked in filter(lambda it: not it.done(), waiting):
                 looked.set_exception(locate.failed(error) if isinstance(error, psycopg.Error) else error)
         self.looking = asyncio.create_task(self._keep_looking()) if self.next_look else None
 
-    async def _look(self, line: Line) -> None:
+    async def _look(self, connection: Connection) -> None:
         # One snapshot, or a step could show before an earlier one on another thread.
-        await line.ask("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        await connection.ask("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         followed = dict(self.followed)
-        found = await runs.select(line, "WHERE thread_id = ANY (%s)", list(followed))
+        found = await runs.select(connection, "WHERE thread_id = ANY (%s)", list(followed))
         rows = {row["thread_id"]: runs.read_row(row) for row in found}
         threads = [thread for run in followed.values() for thread in run.sizes]
-        sizes = {row["thread_id"]: row["size"] for row in await line.ask(SIZES, threads)}
+        sizes = {row["thread_id"]: row["size"] for row in await connection.ask(SIZES, threads)}
         for root, run in followed.items():
             before, row = run.row, rows.get(root)
             same = [thread for thread, size in run.sizes.items() if sizes.get(thread, 0) == size]
             if row and (row != before or len(same) < len(run.sizes)):
                 known = {thread: run.record.stored.threads[thread] for thread in same if run.record}
-                run.record = record_of(stored := await load_threads(line, row, known=known))
+                run.record = record_of(stored := await load_threads(connection, row, known=known))
                 run.sizes = {it: sizes.get(it, 0) if it in run.sizes else None for it in stored.threads}
                 run.stored = stored_events(run.record)
             # A lock is no part of the snapshot, so a run that has just ended can look stopped for a moment.
             settled = row and (row.state != "stopped" or row == before)
             run.row, run.at_rest = row, bool(row and settled and row.state not in ("queued", "running"))
-        await line.ask("COMMIT")
+        await connection.ask("COMMIT")
 
 
 @cache

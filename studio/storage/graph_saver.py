@@ -22,11 +22,11 @@ class GraphSaver(AsyncPostgresSaver):
         self.stamp: dict[str, Any] = {}  # goes into the metadata of each checkpoint
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await await_on(self._saver.line.limited(super().aget_tuple(config)))
+        return await await_on(self._saver.connection.limited(super().aget_tuple(config)))
 
     async def aget_delta_channel_history(self, *, config: RunnableConfig, channels: Sequence[str]) -> Any:
         reading = super().aget_delta_channel_history(config=config, channels=channels)
-        return await await_on(self._saver.line.limited(reading))
+        return await await_on(self._saver.connection.limited(reading))
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""

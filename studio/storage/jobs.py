@@ -3,18 +3,18 @@
 import json
 from typing import Any
 
-from studio.storage.line import Line
+from studio.storage.connection import Connection
 
 TASK = "studio.deliver"
 OURS = f"task_name = '{TASK}' AND lock = %s"
 # A job that was given up before its message was stored is the only copy, so it stays, put off for a century.
-PARKED = "scheduled_at > now() + interval '50 years'"
+GIVEN_UP = "scheduled_at > now() + interval '50 years'"
 BY_RUN = f"""
-SELECT lock, array_agg(args ->> 'message_id') AS jobs, bool_or({PARKED}) AS parked,
+SELECT lock, array_agg(args ->> 'message_id') AS jobs, bool_or({GIVEN_UP}) AS given_up,
     coalesce(array_agg(args ->> 'message_id') FILTER (WHERE priority > 0), '{{}}') AS decisions,
     (array_agg(queue_name::text ORDER BY id))[1] AS queue
 FROM procrastinate_jobs WHERE task_name = '{TASK}' AND status IN ('todo', 'doing') GROUP BY lock"""
-NONE = "SELECT NULL AS lock, NULL AS jobs, NULL AS parked, NULL AS decisions, NULL AS queue WHERE false"
+NONE = "SELECT NULL AS lock, NULL AS jobs, NULL AS given_up, NULL AS decisions, NULL AS queue WHERE false"
 # A message behind a paused run is put off for a day, and brought forward once the run has moved on.
 WAKE = """
 UPDATE procrastinate_jobs SET scheduled_at = NULL FROM studio_runs
@@ -42,44 +42,46 @@ def read_payload(payload: str) -> list[Any]:
     return [*json.loads(payload), None, None][:4]
 
 
-async def has_queue(line: Line) -> bool:
+async def has_queue(connection: Connection) -> bool:
     """The queue's tables are made on its first use."""
-    return bool(await line.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
+    return bool(await connection.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
 
 
-async def count_failure(line: Line, job_id: int, last_step: float) -> int:
-    return (await line.ask(COUNT_FAILURE, last_step, job_id))[0]["tries"]
+async def count_failure(connection: Connection, job_id: int, last_step: float) -> int:
+    return (await connection.ask(COUNT_FAILURE, last_step, job_id))[0]["tries"]
 
 
-async def parked_message(line: Line, root: str) -> list[Any]:
+async def given_up_message(connection: Connection, root: str) -> list[Any]:
     """The id, the content, the recipient and the context of a run's message that was given up."""
-    [row] = await line.ask(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {PARKED}", root)
+    [row] = await connection.ask(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {GIVEN_UP}", root)
     return [row["args"]["message_id"], *read_payload(row["args"]["payload"])[:3]]
 
 
-async def unpark(line: Line, root: str, delivered: str = "") -> None:
+async def requeue(connection: Connection, root: str, delivered: str = "") -> None:
     """Let a job that was given up be tried again, unless its message is the one just `delivered`."""
-    await line.ask(
+    await connection.ask(
         f"DELETE FROM procrastinate_jobs WHERE {OURS} AND args ->> 'message_id' = %s", root, delivered
     )
-    await line.ask(f"UPDATE procrastinate_jobs SET scheduled_at = NULL WHERE {OURS} AND {PARKED}", root)
+    await connection.ask(
+        f"UPDATE procrastinate_jobs SET scheduled_at = NULL WHERE {OURS} AND {GIVEN_UP}", root
+    )
 
 
-async def move(line: Line, root: str, queue: str) -> None:
-    await line.ask(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
+async def move(connection: Connection, root: str, queue: str) -> None:
+    await connection.ask(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
 
 
-async def restamp(line: Line, root: str, team: dict[str, Any]) -> None:
+async def restamp(connection: Connection, root: str, team: dict[str, Any]) -> None:
     """Send the jobs that a run has waiting to this version of its team."""
     stamp = json.dumps({"team": team})
-    await line.ask(f"UPDATE procrastinate_jobs SET args = args || %s::jsonb WHERE {OURS}", stamp, root)
+    await connection.ask(f"UPDATE procrastinate_jobs SET args = args || %s::jsonb WHERE {OURS}", stamp, root)
 
 
-async def first_seen(line: Line, queue: str, version: str) -> float:
+async def first_seen(connection: Connection, queue: str, version: str) -> float:
     """When this version of a team first came to a queue, by the database's clock. Asking counts as coming."""
-    return float((await line.ask(FIRST_SEEN, f"queue {queue}", version))[0]["prompt"])
+    return float((await connection.ask(FIRST_SEEN, f"queue {queue}", version))[0]["prompt"])
 
 
-async def delete(line: Line, root: str, *, only_waiting: bool = False) -> None:
+async def delete(connection: Connection, root: str, *, only_waiting: bool = False) -> None:
     which = "AND status = 'todo'" if only_waiting else ""
-    await line.ask(f"DELETE FROM procrastinate_jobs WHERE {OURS} {which}", root)
+    await connection.ask(f"DELETE FROM procrastinate_jobs WHERE {OURS} {which}", root)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from studio.errors import UsageError
-from studio.storage.line import Line, TableRow
+from studio.storage.connection import Connection, TableRow
 from studio.text import storable
 
 MAX_KEY = 200  # characters
@@ -26,9 +26,9 @@ def in_project(project: str, key: str) -> str:
     return f"{project}\x1f{key}"
 
 
-async def claim(line: Line, project: str, key: str, new_id: str) -> str:
+async def claim(connection: Connection, project: str, key: str, new_id: str) -> str:
     """The id of the run with this key. Whoever is first decides it, and the run may not be stored yet."""
-    return (await line.ask(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
+    return (await connection.ask(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
 
 
 def as_jsonb(context: Any) -> str:
@@ -40,6 +40,6 @@ def context_row(thread_id: str, context: Any) -> TableRow:
     return "studio_labels", {"thread_id": thread_id, "context": as_jsonb(context)}
 
 
-async def delete(line: Line, thread_id: str) -> None:
-    if await line.ask("SELECT 1 WHERE to_regclass('studio_labels') IS NOT NULL"):
-        await line.ask("DELETE FROM studio_labels WHERE thread_id = %s", thread_id)
+async def delete(connection: Connection, thread_id: str) -> None:
+    if await connection.ask("SELECT 1 WHERE to_regclass('studio_labels') IS NOT NULL"):
+        await connection.ask("DELETE FROM studio_labels WHERE thread_id = %s", thread_id)

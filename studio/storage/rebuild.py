@@ -9,12 +9,7 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from studio.errors import Mistake
-from studio.events import Paused, Unmet
-from studio.storage import runs, saved
-from studio.storage.connections import connected
-from studio.storage.content import images_in
-from studio.storage.history import (
+from studio.core.messages import (
     Messages,
     PlannedCall,
     calls_of,
@@ -24,7 +19,12 @@ from studio.storage.history import (
     sends_message,
     unmet_in,
 )
-from studio.storage.line import Line
+from studio.errors import ModelRetry
+from studio.events import Paused, Unmet
+from studio.storage import runs, saved
+from studio.storage.connection import Connection
+from studio.storage.content import images_in
+from studio.storage.pool import connected
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
 from studio.storage.reports import attached_to, delivered, expand_references, report_in, text_in
 from studio.storage.saved import StoredRun
@@ -34,8 +34,8 @@ from studio.usage import ModelCall
 
 async def rebuild(thread_id: str, until: float = math.inf) -> Record:
     """A run, or the part of it below a child's id, leaving out what was written after `until`."""
-    async with connected() as line:
-        stored = await load_threads(line, await runs.find(line, thread_id, child_too=True), until)
+    async with connected() as connection:
+        stored = await load_threads(connection, await runs.find(connection, thread_id, child_too=True), until)
     record = record_of(stored)
     if thread_id != record.thread_id:
         part = [each for each in record.conversations if each.thread_id == thread_id]
@@ -49,10 +49,10 @@ async def open_run(source: str | Path) -> StoredRun:
     """A whole run, by its id or from its file."""
     if saved.is_path(source):
         return (await asyncio.to_thread(record_in_file, source)).stored
-    async with connected() as line:
-        row = await runs.find(line, runs.as_typed(source))
-        stored = await load_threads(line, row)
-        stored.contexts = await runs.contexts(line, row.thread_id)
+    async with connected() as connection:
+        row = await runs.find(connection, runs.as_typed(source))
+        stored = await load_threads(connection, row)
+        stored.contexts = await runs.contexts(connection, row.thread_id)
     first = stored.threads[row.thread_id][:1]
     # Before format 4 only the latest context was stored, and nothing says from which message on it held.
     if first and "context" not in note_of(first[0]) and not stored.contexts and row.context is not None:
@@ -69,10 +69,13 @@ def record_in_file(path: str | Path) -> Record:
 
 
 async def load_threads(
-    line: Line, row: runs.RunRow, until: float = math.inf, known: dict[str, Messages] | None = None
+    connection: Connection,
+    row: runs.RunRow,
+    until: float = math.inf,
+    known: dict[str, Messages] | None = None,
 ) -> StoredRun:
     """`known` holds threads that need not be read again."""
-    saver, threads = Saver(line, row), list(row.entries.values())
+    saver, threads = Saver(connection, row), list(row.entries.values())
     stored = StoredRun(row.thread_id, row.state, row.error, row.entries, row.waiting, row.source)
     stored.project = row.project
     for thread in threads:  # which grows, by the threads that each one's calls went to
@@ -85,7 +88,7 @@ async def load_threads(
         plans = [plan for each in history for plan in note_of(each).get("plan", ())]
         threads += [plan["thread_id"] for plan in plans if "thread_id" in plan]
         stored.threads[thread] = history
-    stored.prompts = await runs.prompts(line, row.thread_id)  # last, since the run may be going on
+    stored.prompts = await runs.prompts(connection, row.thread_id)  # last, since the run may be going on
     return stored
 
 
@@ -171,6 +174,6 @@ def with_task(call: PlannedCall, so_far: Messages) -> Call:
     if call.agent:
         task = call.task_text(call.arguments)
         if "references" in note_of(so_far[-1]):
-            with suppress(Mistake):  # before format 4, one inside a list was neither checked nor filled in
+            with suppress(ModelRetry):  # before format 4, one inside a list was neither checked nor filled in
                 task = call.task_text(expand_references(call.arguments, so_far))
     return Call(call.id, call.tool, call.arguments, call.agent, call.thread_id, task, refused=call.refused)

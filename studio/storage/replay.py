@@ -10,7 +10,7 @@ from collections import defaultdict
 from langgraph.checkpoint.base import CheckpointTuple, PendingWrite
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
-from studio.storage.line import Line
+from studio.storage.connection import Connection
 
 StoredThread = tuple[CheckpointTuple | None, list[PendingWrite]]
 Steps = dict[int, list[PendingWrite]]  # the writes of each step that has ended, which never change
@@ -27,19 +27,19 @@ WHERE steps.thread_id = %s AND steps.checkpoint_ns = '' AND channel IN {LOGS}
 ORDER BY step, task_path COLLATE "C", task_id COLLATE "C", idx"""
 
 
-async def load_thread(line: Line, thread_id: str, known: Steps) -> StoredThread:
+async def load_thread(connection: Connection, thread_id: str, known: Steps) -> StoredThread:
     """`known` has the steps that were read before, and gets the others."""
-    library, place = AsyncPostgresSaver(line.connection), {"thread_id": thread_id}
-    latest = await line.limited(library.aget_tuple({"configurable": place}))
+    library, place = AsyncPostgresSaver(connection.raw), {"thread_id": thread_id}
+    latest = await connection.limited(library.aget_tuple({"configurable": place}))
     if latest and (parents := latest.metadata.get("parents")):
         place["checkpoint_id"] = parents[""]
-        latest = await line.limited(library.aget_tuple({"configurable": place}))
+        latest = await connection.limited(library.aget_tuple({"configurable": place}))
     if latest is None:
         return None, []
     for channel in LOGS:
         latest.checkpoint["channel_values"].pop(channel, None)
     last, new = latest.metadata["step"] - 1, defaultdict(list)
-    for row in await line.ask(EARLIER_WRITES, thread_id, max(known, default=-2) + 1, last):
+    for row in await connection.ask(EARLIER_WRITES, thread_id, max(known, default=-2) + 1, last):
         value = library.serde.loads_typed((row["type"], row["blob"]))
         new[row["step"]].append((row["task_id"], row["channel"], value))
     known.update(new)

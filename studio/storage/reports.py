@@ -11,9 +11,9 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from studio.errors import Mistake
+from studio.core.messages import Messages, find_last, kind_of, note_of, succeeded
+from studio.errors import ModelRetry
 from studio.storage.content import readable
-from studio.storage.history import Messages, find_last, is_sound, kind_of, note_of
 from studio.text import MAX_BYTES, match, size
 
 REFERENCE = re.compile(r"\{\{\s*+(?:task|report\s*+:([^{}\n]*+))\s*+\}\}")
@@ -29,7 +29,7 @@ def delivered(history: Messages) -> str:
     text, note = text_in(history[-1]), note_of(history[-1])
     if "delivered" in note:  # put together from sections
         return note["delivered"]
-    if "references" in note and is_sound(history[-1], "answer"):
+    if "references" in note and succeeded(history[-1], "answer"):
         return expand_references(text, history, in_json if note["references"] == "json" else str)
     return text
 
@@ -48,7 +48,7 @@ def expand_references(value: Any, history: Messages, shape: Callable[[str], str]
         task = history[find_last(history, "task")]
         text = text_in(task) if found[1] is None else find_report(found[1].strip(), history)
         if (added := added + size(text)) > MAX_BYTES:
-            raise Mistake("Your references add up to more than 1 MB. Use fewer.")
+            raise ModelRetry("Your references add up to more than 1 MB. Use fewer.")
         return shape(text)
 
     def expand(part: Any) -> Any:
@@ -73,17 +73,17 @@ def references_in(value: Any) -> Iterator[re.Match[str]]:
 def find_report(name: str, history: Messages) -> str:
     """The latest report from the agent with this name, or from the thread with this id."""
     senders = {}
-    for result in sound_results(history):
+    for result in successful_results(history):
         if agent := note_of(result).get("agent"):
             if match(name, [agent]) or name == note_of(result).get("thread_id"):
                 return report_in(result)
             senders[agent] = True
-    raise Mistake(f"You have no report from {name!r}. You have: {', '.join(senders) or 'none'}.")
+    raise ModelRetry(f"You have no report from {name!r}. You have: {', '.join(senders) or 'none'}.")
 
 
-def sound_results(history: Messages) -> Iterator[BaseMessage]:
+def successful_results(history: Messages) -> Iterator[BaseMessage]:
     """The results that are no errors, newest first."""
-    return (message for message in reversed(history) if is_sound(message, "result"))
+    return (message for message in reversed(history) if succeeded(message, "result"))
 
 
 def with_thread(thread_id: str, report: str) -> str:

@@ -12,9 +12,9 @@ from typing import Any
 from studio.config.project import Project
 from studio.errors import UnknownThread, UsageError, notify
 from studio.storage import jobs, labels
-from studio.storage.connections import connected
-from studio.storage.line import Line, TableRow
+from studio.storage.connection import Connection, TableRow
 from studio.storage.locks import sole_writer
+from studio.storage.pool import connected
 from studio.text import first_words
 
 FORMAT = 4  # of this row, and of the notes on messages (see history.py)
@@ -28,7 +28,7 @@ ROOT_ID = re.compile("[0-9a-f]{16}")
 SELECT = """
 WITH its_jobs AS NOT MATERIALIZED ({})
 SELECT * FROM (
-SELECT thread_id, format, updated, details, jobs, parked, decisions, queue,
+SELECT thread_id, format, updated, details, jobs, given_up, decisions, queue,
 CASE WHEN state = 'running' AND thread_id NOT IN (
     SELECT lpad(to_hex(classid::bigint), 8, '0') || lpad(to_hex(objid::bigint), 8, '0') FROM pg_locks
     WHERE locktype = 'advisory' AND objsubid = 1 AND granted
@@ -95,11 +95,11 @@ class RunRow:
     holder: str | None = None  # the agent that the user was last handed over to
     task: str | None = None  # after a hand-off in this turn, the id of the receiver's task
     decided: str | None = None  # the id of the last queued decision that it has taken in
-    rests: int = 0  # how many times a turn has ended or paused
+    turns_ended: int = 0  # how many times a turn has ended or paused
     error: str | None = None
     updated: datetime = field(default_factory=datetime.now)
     queue: str | None = field(default=None, compare=False)  # where its next job is, if it has one
-    parked: bool = False  # that job was given up before its message was stored
+    given_up: bool = False  # that job was given up before its message was stored
 
     def belongs_to(self, projects: Collection[Project]) -> bool:
         """A run from before there were projects is anyone's, unless its team is still there in another."""
@@ -113,8 +113,9 @@ class RunRow:
 
     def as_table_row(self) -> TableRow:
         details = {"project": self.project} | vars(self)  # it comes first, so that SQL can filter by it
-        for key in ("updated", "queue", "parked"):
+        for key in ("updated", "queue", "given_up"):
             del details[key]
+        details["rests"] = details.pop("turns_ended")  # its name in the stored format
         details["decisions"] = {call: vars(decision) for call, decision in self.decisions.items()}
         columns = {"thread_id": details.pop("thread_id"), "state": details.pop("state"), "format": FORMAT}
         return "studio_runs", {**columns, "details": json.dumps(details)}  # text, since jsonb refuses a NUL
@@ -125,25 +126,26 @@ def read_row(row: dict[str, Any]) -> RunRow:
         title = "(stored by a newer studio)"
         return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
     details = json.loads(row["details"])
+    details["turns_ended"] = details.pop("rests", 0)
     for call, it in details["decisions"].items():  # before format 3, a rejection's reason or else null
         details["decisions"][call] = (
             Decision(**it) if isinstance(it, dict) else Decision(it is None, it or "")
         )
     run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
-    run.queue, run.parked, queued = row["queue"], bool(row["parked"]), set(row["jobs"] or ())
+    run.queue, run.given_up, queued = row["queue"], bool(row["given_up"]), set(row["jobs"] or ())
     cut_short = run.state == "stopped" and queued & {run.turn, run.decided}
     due = set(row["decisions"] or ()) if run.waiting else queued  # messages wait behind a pause
     next_in_line = run.state != "running" and due - {run.turn, run.decided}
-    if run.parked and run.state != "running" and not run.waiting:
+    if run.given_up and run.state != "running" and not run.waiting:
         run.state = "failed"
     elif cut_short or next_in_line:
         run.state = "queued"  # a worker will go on with it
     return run
 
 
-async def select(line: Line, which: str, *values: object) -> list[dict[str, Any]]:
-    its_jobs = jobs.BY_RUN if await jobs.has_queue(line) else jobs.NONE
-    return await line.ask(f"{SELECT.format(its_jobs)} {which}", *values)
+async def select(connection: Connection, which: str, *values: object) -> list[dict[str, Any]]:
+    its_jobs = jobs.BY_RUN if await jobs.has_queue(connection) else jobs.NONE
+    return await connection.ask(f"{SELECT.format(its_jobs)} {which}", *values)
 
 
 def unknown(thread_id: object) -> UnknownThread:
@@ -151,10 +153,10 @@ def unknown(thread_id: object) -> UnknownThread:
     return UnknownThread(f"No run has the id '{shown}'. `studio threads` lists them.")
 
 
-async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow:
+async def find(connection: Connection, thread_id: str, *, child_too: bool = False) -> RunRow:
     """The row of a run. Whatever writes needs the root's id; whatever reads may give a child's."""
     root, _, child = str(thread_id).partition("-")
-    rows = await select(line, "WHERE thread_id = %s", root) if ROOT_ID.fullmatch(root) else []
+    rows = await select(connection, "WHERE thread_id = %s", root) if ROOT_ID.fullmatch(root) else []
     if not rows or (root != thread_id and not child):
         raise unknown(thread_id)
     if child and not child_too:
@@ -164,31 +166,31 @@ async def find(line: Line, thread_id: str, *, child_too: bool = False) -> RunRow
     return read_row(rows[0])
 
 
-async def add(line: Line, row: RunRow) -> bool:
+async def add(connection: Connection, row: RunRow) -> bool:
     """Store a new run's row, unless somebody with the same key was first. Says whether it did."""
     values = [row.as_table_row()[1][column] for column in ("thread_id", "format", "state", "details")]
     insert = "INSERT INTO studio_runs VALUES (%s, %s, %s, now(), %s) ON CONFLICT DO NOTHING RETURNING 1"
-    return bool(await line.ask(insert, *values))
+    return bool(await connection.ask(insert, *values))
 
 
-async def prompts(line: Line, root: str) -> dict[str, str]:
+async def prompts(connection: Connection, root: str) -> dict[str, str]:
     """The system prompts that a run has used, by digest."""
-    rows = await line.ask(
+    rows = await connection.ask(
         f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}' AND NOT digest ^@ '{CONTEXT}'", root
     )
     return {row["digest"]: json.loads(row["prompt"]) for row in rows}
 
 
-async def contexts(line: Line, root: str) -> dict[str, Any]:
+async def contexts(connection: Connection, root: str) -> dict[str, Any]:
     """Each context that a run was given, by the id of the message that it came with."""
-    rows = await line.ask(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
+    rows = await connection.ask(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
     return {row["digest"].removeprefix(CONTEXT): json.loads(row["prompt"]) for row in rows}
 
 
-async def with_key(line: Line, key: str, projects: Collection[Project]) -> str | None:
+async def with_key(connection: Connection, key: str, projects: Collection[Project]) -> str | None:
     """The id of the run that has this key in these projects, if there is one."""
     stored_as = [key, *(labels.in_project(project.id, key) for project in projects)]
-    rows = map(read_row, await select(line, f"WHERE {labels.WITH_KEY}", stored_as))
+    rows = map(read_row, await select(connection, f"WHERE {labels.WITH_KEY}", stored_as))
     found = [row.thread_id for row in rows if row.belongs_to(projects)]
     if len(found) > 1:
         raise UsageError(f"Several projects have the key '{first_words(key)}'. Set STUDIO_CONFIG to a team.")
@@ -199,12 +201,12 @@ def no_such_key(key: str) -> UnknownThread:
     return UnknownThread(f"No run of this project has the key '{first_words(key)}'.")
 
 
-async def source_of(line: Line, root: str) -> str:
-    return json.loads((await line.ask(f"SELECT prompt {PROMPTS} = '{SOURCE}'", root))[0]["prompt"])
+async def source_of(connection: Connection, root: str) -> str:
+    return json.loads((await connection.ask(f"SELECT prompt {PROMPTS} = '{SOURCE}'", root))[0]["prompt"])
 
 
-async def forget_source(line: Line, root: str) -> None:
-    await line.ask(f"DELETE {PROMPTS} = '{SOURCE}'", root)
+async def forget_source(connection: Connection, root: str) -> None:
+    await connection.ask(f"DELETE {PROMPTS} = '{SOURCE}'", root)
 
 
 async def latest(
@@ -222,9 +224,9 @@ async def latest(
     spare = "(SELECT count(*) FROM its_jobs)" if state else "0"
     which = f"WHERE {' AND '.join(given) or 'true'} ORDER BY updated DESC LIMIT %s::bigint + {spare}"
     wanted = limit
-    async with connected() as line:
+    async with connected() as connection:
         while True:  # only Python can tell whose a run from before there were projects is
-            rows = list(map(read_row, await select(line, which, *given.values(), wanted)))
+            rows = list(map(read_row, await select(connection, which, *given.values(), wanted)))
             ours = [
                 it for it in rows if state in (None, it.state) and (not projects or it.belongs_to(projects))
             ]
@@ -235,14 +237,16 @@ async def latest(
 
 async def delete(thread_id: str) -> None:
     """Remove a run, its conversations and its queued messages, once its writer, if it has one, is done."""
-    async with connected() as line:
-        await find(line, thread_id)
-        if queue := await jobs.has_queue(line):  # at once, or workers would start on them while this waits
-            await jobs.delete(line, thread_id, only_waiting=True)
+    async with connected() as connection:
+        await find(connection, thread_id)
+        if queue := await jobs.has_queue(
+            connection
+        ):  # at once, or workers would start on them while this waits
+            await jobs.delete(connection, thread_id, only_waiting=True)
         async with sole_writer(
-            line, thread_id, lambda: notify(f"Run {thread_id} is at work. Waiting for it.")
+            connection, thread_id, lambda: notify(f"Run {thread_id} is at work. Waiting for it.")
         ):
-            await line.ask(DELETE, thread_id)
-            await labels.delete(line, thread_id)
+            await connection.ask(DELETE, thread_id)
+            await labels.delete(connection, thread_id)
             if queue:
-                await jobs.delete(line, thread_id)
+                await jobs.delete(connection, thread_id)

@@ -11,8 +11,8 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from studio.config.text_file import write_whole
+from studio.core.messages import Messages, note_of
 from studio.errors import UsageError, list_problems
-from studio.storage.history import Messages, note_of
 from studio.storage.runs import FORMAT
 from studio.text import CONTROL, storable
 

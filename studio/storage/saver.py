@@ -21,10 +21,10 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.types import ERROR, INTERRUPT, RESUME, TASKS, _DeltaSnapshot
 from langgraph.constants import START
 
+from studio.core.messages import Messages, add_new_messages, note_of
 from studio.errors import RunFailed
 from studio.storage import labels
-from studio.storage.history import Messages, add_new_messages, note_of
-from studio.storage.line import Line, TableRow
+from studio.storage.connection import Connection, TableRow
 from studio.storage.replay import LOGS, Steps, StoredThread, load_thread
 from studio.storage.runs import CONTEXT, SOURCE, RunRow, new_id
 from studio.text import digest
@@ -36,9 +36,9 @@ WHERE thread_id = %s AND checkpoint_ns = 'studio' AND channel = 'model_calls'"""
 class Saver(AsyncPostgresSaver):
     """The checkpointer of one run. To write, it must be used while the run's lock is held."""
 
-    def __init__(self, line: Line, row: RunRow) -> None:
-        super().__init__(line.connection)
-        self.line, self.row = line, row
+    def __init__(self, connection: Connection, row: RunRow) -> None:
+        super().__init__(connection.raw)
+        self.connection, self.row = connection, row
         self._loaded: dict[str, StoredThread] = {}  # threads that were read, and not written to since
         self._settled: defaultdict[str, Steps] = defaultdict(dict)  # so that no step is read a second time
         self._written: Counter[str] = Counter()  # for each thread, the writes that have ended
@@ -86,7 +86,7 @@ class Saver(AsyncPostgresSaver):
 
     async def load_model_calls(self, thread_id: str) -> list[tuple[str, dict[str, Any]]]:
         """Those calls, each with the id of its task."""
-        rows = await self.line.ask(MODEL_CALLS, thread_id)
+        rows = await self.connection.ask(MODEL_CALLS, thread_id)
         return [(row["checkpoint_id"], self.serde.loads_typed(("msgpack", row["blob"]))) for row in rows]
 
     def close(self) -> None:
@@ -110,7 +110,7 @@ class Saver(AsyncPostgresSaver):
         if thread_id in self._loaded:
             return self._loaded[thread_id]
         written = self._written[thread_id]
-        thread = await load_thread(self.line, thread_id, self._settled[thread_id])
+        thread = await load_thread(self.connection, thread_id, self._settled[thread_id])
         if written == self._written[thread_id]:  # or a parallel branch has just outdated what was read
             self._loaded[thread_id] = thread
         return thread
@@ -221,10 +221,10 @@ class Saver(AsyncPostgresSaver):
                 row.update(self._encode(messages))
         self.has_stored = self.has_stored or None
         try:
-            await self.line.write(rows)
+            await self.connection.write(rows)
         except Exception as error:
             self._failure = error
-            if self.line.usable:  # so the server itself has refused
+            if self.connection.usable:  # so the server itself has refused
                 self.has_stored = bool(self.has_stored)
             raise
         finally:

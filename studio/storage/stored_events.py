@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from studio import events
-from studio.storage.history import note_of
+from studio.core.messages import note_of
 from studio.storage.record import Call, Conversation, Message, Record
 
 STEP = 10**6  # between the positions of two stored events, which leaves room for each time that a run rests

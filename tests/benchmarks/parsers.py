@@ -14,7 +14,7 @@ from contextlib import suppress
 from studio import text
 from studio.config import settings
 from studio.engine.contracts import headings, quotes, receives
-from studio.errors import Mistake, StudioError
+from studio.errors import ModelRetry, StudioError
 from studio.models import text_calls, text_json
 from studio.models.tokens import TokenFilter
 from studio.models.understudy.rules import Understudy
@@ -82,7 +82,7 @@ def seconds(reader, start, piece, size, rounds):
     for more in range(rounds):  # no two texts are alike, in case a reader has a cache
         given = start + piece * (size // len(piece) + more) + "x"
         began = time.process_time()
-        with suppress(Mistake, StudioError, ValueError):
+        with suppress(ModelRetry, StudioError, ValueError):
             reader(given)
         times.append(time.process_time() - began)
     return min(times)

@@ -6,7 +6,7 @@ from pydantic import BaseModel
 import studio
 from studio import Agency, Agent, ConfigError
 from studio.engine.contracts.headings import closed, split, split_report
-from studio.errors import Mistake
+from studio.errors import ModelRetry
 from studio.views.html import page
 from studio.views.transcript import transcript
 from tests.scripts import again, agent, call, results, said
@@ -132,7 +132,7 @@ def test_splitting_a_text_loses_no_word_and_the_report_made_of_it_splits_the_sam
     text = "\n".join(lines)
     try:
         intro, sections = split(text, NAMES)
-    except Mistake:
+    except ModelRetry:
         reject()
     report = "\n\n".join(map(closed, [intro, *(f"## {name}\n{body}" for name, body in sections.items())]))
     assert all(report.count(f"x{n}") == text.count(f"x{n}") for n in range(1, 6))

@@ -11,7 +11,7 @@ import time
 from itertools import count
 
 from studio import Agency, cli
-from studio.storage.line import Line
+from studio.storage.connection import Connection
 
 IMPORTED_LATE = """pytest studio.config studio.views.live rich._emoji_codes httpcore2 anyio._backends._asyncio
 openai.resources.chat openai.lib.streaming.chat openai.types.chat langchain_core.tracers.context"""
@@ -42,14 +42,14 @@ def streamed(message, thread_id=None):
 
 def dying_after_write(number, *arguments):
     """A command that is killed as soon as Postgres has taken its write of this number."""
-    write, writes = Line.write, count(1)
+    write, writes = Connection.write, count(1)
 
     async def fatal(line, rows):
         await write(line, rows)
         if next(writes) == number:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    Line.write = fatal
+    Connection.write = fatal
     command(*arguments)
 
 

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from studio import Agency, Agent, DatabaseError, RunFailed, ScriptedModel
 from studio.models.wire import Fault, Reply, SentCall
-from studio.storage.line import Line
+from studio.storage.connection import Connection
 from studio.views.transcript import transcript
 from tests.durability.stored import turns, whole
 from tests.loopback import assert_valid
@@ -172,7 +172,7 @@ class Play:
                 **({"reject": "No."} if action == "reject" else {"approve": True}),
             }
             self.approved += [] if action == "reject" else [call]
-        write, writes, first = Line.write, count(), len(self.asked)
+        write, writes, first = Connection.write, count(), len(self.asked)
 
         async def failing_write(line, rows):
             if how == "database" and next(writes) >= when:
@@ -181,7 +181,7 @@ class Play:
 
         abrupt = False
         with (
-            mock.patch.object(Line, "write", failing_write),
+            mock.patch.object(Connection, "write", failing_write),
             mock.patch.dict(os.environ, STUDIO_MAX_CALLS=str(when) if how == "budget" else ""),
             closing(self.agency.stream(message, self.thread_id, **options)) as stream,
         ):

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from studio import Agency, DatabaseError, RunFailed, list_runs
-from studio.storage.line import Line
+from studio.storage.connection import Connection
 from studio.storage.saver import Saver
 from tests.durability.stored import turns, whole
 from tests.scripts import agent, call, echo, fault, message, results, said, sent
@@ -51,7 +51,7 @@ def test_parallel_results_keep_the_order_of_their_calls(stopped):
 def test_a_new_message_works_after_a_resume_that_was_itself_cut_off_at_any_write(lost, reply):
     script = [call("call_leaf_agent", task="one"), fault(401), reply, *["Answer."] * 3]
     boss = agent("boss", script, delegates_to=[agent("leaf", echo)])
-    agency, write, writes = Agency(boss), Line.write, count()
+    agency, write, writes = Agency(boss), Connection.write, count()
 
     async def failing_write(line, rows):
         if next(writes) >= lost:
@@ -61,7 +61,7 @@ def test_a_new_message_works_after_a_resume_that_was_itself_cut_off_at_any_write
     with pytest.raises(RunFailed) as failure:
         agency.run("First.")
     thread_id = failure.value.thread_id
-    with mock.patch.object(Line, "write", failing_write), suppress(DatabaseError):
+    with mock.patch.object(Connection, "write", failing_write), suppress(DatabaseError):
         agency.resume(thread_id)
     agency.run("Second.", thread_id)
 
@@ -110,7 +110,7 @@ def test_a_caller_that_reads_a_busy_thread_slowly_does_not_close_calls_that_have
 
 
 def test_a_thread_that_was_read_while_its_answer_was_being_stored_is_free_afterwards():
-    write, answered, storing, turned_away = Line.write, *(asyncio.Event() for _ in range(3))
+    write, answered, storing, turned_away = Connection.write, *(asyncio.Event() for _ in range(3))
 
     async def slow_write(line, rows):
         if answered.is_set() and any("shared" in row["thread_id"] for _, row in rows):
@@ -134,7 +134,7 @@ def test_a_thread_that_was_read_while_its_answer_was_being_stored_is_free_afterw
     first, second, third = (call("call_worker_agent", task=task) for task in ("first", "second", "third"))
     workers = agent("worker", worker, talks_to=[agent("shared", answer)])
     boss = agent("boss", [[first, second], third, "Done."], delegates_to=[workers])
-    with mock.patch.object(Line, "write", slow_write):
+    with mock.patch.object(Connection, "write", slow_write):
         Agency(boss).run("Go.")
 
     assert ["is busy" in result for result in results(boss)] == [False, True, False]

@@ -14,9 +14,9 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 import studio
 from studio import Agency, DatabaseError
 from studio.storage import runs
-from studio.storage.connections import connected
 from studio.storage.event_loop import block_on
 from studio.storage.locks import sole_writer
+from studio.storage.pool import connected
 from studio.workers import submit
 from tests.durability.processes import command, until
 from tests.durability.proxy import Proxy
@@ -118,20 +118,20 @@ def test_running_out_of_files_is_not_blamed_on_the_model(solo, server, start):
 
 def test_a_finished_run_waits_for_no_write_but_its_own():
     async def main():
-        async with connected() as line:
+        async with connected() as connection:
 
             async def busy():
                 """A write at each round of the event loop, so that the connection never rests."""
                 async with asyncio.TaskGroup() as writes:
                     while True:
-                        writes.create_task(line.write([]))
+                        writes.create_task(connection.write([]))
                         await asyncio.sleep(0)
 
             others = asyncio.create_task(busy())
             try:
-                async with asyncio.timeout(20), sole_writer(line, runs.new_id(), pytest.fail):
-                    await line.write([])
-                return line.writer is not None
+                async with asyncio.timeout(20), sole_writer(connection, runs.new_id(), pytest.fail):
+                    await connection.write([])
+                return connection.writer is not None
             finally:
                 others.cancel()
 
@@ -141,15 +141,19 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
 def test_runs_that_write_at_nearly_the_same_time_share_a_transaction(monkeypatch):
     monkeypatch.setenv("STUDIO_CONNECTIONS", "1")
 
-    async def write_after(line, rounds):
+    async def write_after(connection, rounds):
         for _ in range(rounds):
             await asyncio.sleep(0)
-        await line.write([("studio_prompts", {"thread_id": "a", "digest": str(rounds), "prompt": "ok"})])
+        await connection.write(
+            [("studio_prompts", {"thread_id": "a", "digest": str(rounds), "prompt": "ok"})]
+        )
 
     async def main():
         async with AsyncExitStack() as stack:
             lines = [await stack.enter_async_context(connected()) for _ in range(5)]
-            await asyncio.gather(*(write_after(line, rounds) for rounds, line in enumerate(lines)))
+            await asyncio.gather(
+                *(write_after(connection, rounds) for rounds, connection in enumerate(lines))
+            )
 
     block_on(main())
     assert sql("SELECT count(*), count(DISTINCT xmin::text) FROM studio_prompts") == [(5, 1)]
@@ -157,11 +161,11 @@ def test_runs_that_write_at_nearly_the_same_time_share_a_transaction(monkeypatch
 
 def test_a_write_that_is_refused_fails_no_other_runs_write():
     async def main():
-        async with connected() as line:
+        async with connected() as connection:
             rows = [
                 ("studio_prompts", {"thread_id": "a", "digest": "b", "prompt": it}) for it in (None, "ok")
             ]
-            return await asyncio.gather(*(line.write([row]) for row in rows), return_exceptions=True)
+            return await asyncio.gather(*(connection.write([row]) for row in rows), return_exceptions=True)
 
     refused, stored = block_on(main())
     assert isinstance(refused, psycopg.errors.NotNullViolation) and stored is None

@@ -28,7 +28,7 @@ class Tide(BaseModel):
 def ask(agent, streamed=False, **keys):
     async def asking():
         model = Model(Role(agent, {}, ""), timeout=30)
-        return await model.ask([HumanMessage("When?")], "", lambda *_: None, streamed, **keys)
+        return await model.ainvoke([HumanMessage("When?")], streaming=streamed, **keys)
 
     return block_on(asking())
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from textwrap import indent
 from typing import NamedTuple
 
-from studio.errors import Mistake
+from studio.errors import ModelRetry
 
 MARKED = re.compile(r" {0,3}#{1,6}[ \t]+(.*)")
 BOLD = re.compile(r" {0,3}(?:\d+[.)] +)?(?:\*\*|__)")
@@ -25,7 +25,7 @@ class Parts(NamedTuple):
 
 
 def split(text: str, names: Sequence[str]) -> Parts:
-    """Cut a model's text at these headings. Raises `Mistake` if one of them stands twice."""
+    """Cut a model's text at these headings. Raises `ModelRetry` if one of them stands twice."""
     wrapped = WRAPPED.fullmatch(text.strip())
     if wrapped and "```" not in wrapped[1]:
         text = wrapped[1]
@@ -34,7 +34,7 @@ def split(text: str, names: Sequence[str]) -> Parts:
     written = [each.name for each in found.values()]
     for name in names:
         if written.count(name) > 1:
-            raise Mistake(
+            raise ModelRetry(
                 f"It has the heading {name} more than once. Keep one, and start any quoted line with >."
             )
     return cut(lines, found)

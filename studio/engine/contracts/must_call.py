@@ -9,8 +9,8 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 
 from studio.config.roles import Role
+from studio.core.messages import Messages, calls_of, find_last, kind_of, note_of, succeeded
 from studio.engine.contracts.sources import attempts, batches, latest_attempts, shortfalls
-from studio.storage.history import Messages, calls_of, find_last, is_sound, kind_of, note_of
 from studio.text import first_words
 
 TRIES = 3  # replies in a row with no call that can run, before the run stops
@@ -35,7 +35,7 @@ class Duty:
 
     def _read(self, history: Messages, may_delegate: bool, is_entry: bool) -> None:
         start = find_last(history, "task")
-        is_later = any(is_sound(message, "answer") for message in history[:start])
+        is_later = any(succeeded(message, "answer") for message in history[:start])
         done, last_success = progress(self.steps, history)
         for step in self.steps:
             if step not in self.steps[:done] or shortfalls(latest_attempts(history, step)):

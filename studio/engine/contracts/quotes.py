@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from studio.core.messages import Messages, has_failed, note_of
 from studio.engine.contracts import headings
-from studio.storage.history import Messages, has_failed, note_of
 from studio.storage.reports import REFERENCE, expand_references, references_in
 
 

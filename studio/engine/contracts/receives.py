@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from studio.config.prompts import OWN_TASK
+from studio.core.messages import Messages, find_last, note_of
 from studio.engine.contracts.headings import as_quote
 from studio.engine.contracts.sources import Attempt, attempts, batches, latest_attempts
 from studio.engine.trimming import count_trimmed, left_out_in
-from studio.storage.history import Messages, find_last, note_of
 from studio.text import digest
 
 OPENING = "Attached is "

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from studio.config.roles import Role
+from studio.core.messages import Messages, find_last, note_of, succeeded
 from studio.engine.contracts import headings, sources
 from studio.engine.contracts.headings import UNCHANGED, as_quote, says_unchanged
 from studio.engine.contracts.quotes import quoted_spans, with_quotes
-from studio.errors import Mistake
-from studio.storage.history import Messages, find_last, is_sound, note_of
+from studio.errors import ModelRetry
 from studio.storage.reports import delivered, expand_references, text_in, without_attached
 
 OWN_ANSWER = ""  # in place of a worker's name, as the source of a section that the model kept
@@ -39,7 +39,7 @@ class Sections:
         self.reported: list[tuple[str, Offer]] = []  # each text that a worker has given for a section
         self.offers = self._offers()
         answers = [
-            at for at, it in enumerate(history) if is_sound(it, "answer") and "hands_to" not in note_of(it)
+            at for at, it in enumerate(history) if succeeded(it, "answer") and "hands_to" not in note_of(it)
         ]
         self.is_later = bool(answers)
         self.earlier = self._earlier(answers)
@@ -58,7 +58,7 @@ class Sections:
             text = with_quotes(attempt.text, quoted)
             try:
                 found = headings.split(text, self.names).sections
-            except Mistake:
+            except ModelRetry:
                 return {}
         ours = {headings.plain(name): name for name in self.names}
         return {ours[key]: text for name, text in found.items() if (key := headings.plain(name)) in ours}
@@ -96,7 +96,7 @@ class Sections:
         return {name: text for name, text in found.items() if name not in hidden}
 
     def assemble(self, answer: str) -> Assembled:
-        """The report, with its sections in order. Raises `Mistake` if the answer can mean two things."""
+        """The report, with its sections in order. Raises `ModelRetry` if the answer can mean two things."""
         task = text_in(without_attached(self.in_hand[0]))
         if answer.strip() != task.strip():
             answer = with_quotes(answer, quoted_spans(answer, [task], self.names))
@@ -113,7 +113,7 @@ class Sections:
                 texts[name], filled[name] = self.earlier[name], OWN_ANSWER
             elif own and not says_unchanged(own):
                 if any(map(says_unchanged, own.splitlines())):
-                    raise Mistake(f"Under ## {name}, write either {UNCHANGED} alone or the whole section.")
+                    raise ModelRetry(f"Under ## {name}, write either {UNCHANGED} alone or the whole section.")
                 texts[name] = self._expanded(own)
             elif offer:
                 texts[name], filled[name] = self._fitted(offer.text), offer.source
@@ -133,7 +133,7 @@ class Sections:
                     if name in self.offers
                     else "Write"
                 )
-                raise Mistake(
+                raise ModelRetry(
                     f"It calls {name} unchanged, but {offer.source} has just changed it. {fix} it yourself."
                 )
 
@@ -158,7 +158,7 @@ class Sections:
             return False
         try:
             above, sections = headings.split(expand_references(text, self.history), self.names)
-        except Mistake:
+        except ModelRetry:
             return False
         offered = {name: offer.text for name, offer in self.offers.items()}
         return bool(sections) and not above and sections.items() <= offered.items()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
 
-from studio.storage.history import (
+from studio.core.messages import (
     Messages,
     PlannedCall,
     calls_of,

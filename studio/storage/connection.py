@@ -80,11 +80,11 @@ class Write(NamedTuple):
             self.stored.set_exception(failure) if failure else self.stored.set_result(None)
 
 
-class Line:
+class Connection:
     """Rows that arrive while the connection is writing go out together in its next statement."""
 
-    def __init__(self, connection: psycopg.AsyncConnection[DictRow], conninfo: str) -> None:
-        self.connection, self.conninfo = connection, conninfo
+    def __init__(self, raw: psycopg.AsyncConnection[DictRow], conninfo: str) -> None:
+        self.raw, self.conninfo = raw, conninfo
         self.users = 0
         self.limit = settings.number("STUDIO_DB_TIMEOUT", 20, least=0.1)
         self.stalled = False  # it has missed its limit. It stays open while it is used, to keep its locks.
@@ -97,7 +97,7 @@ class Line:
 
     @property
     def usable(self) -> bool:
-        return not (self.stalled or self.connection.closed)
+        return not (self.stalled or self.raw.closed)
 
     async def limited(self, work: Awaitable[T]) -> T:
         """Wait for work on the connection. It is never cancelled, which could hit another run's statement."""
@@ -121,7 +121,7 @@ class Line:
         return error
 
     async def ask(self, query: str, *values: Any) -> list[DictRow]:
-        cursor = await self.limited(self.connection.execute(query, values, binary=True))
+        cursor = await self.limited(self.raw.execute(query, values, binary=True))
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     async def write(self, rows: list[TableRow]) -> None:
@@ -162,7 +162,7 @@ class Line:
             tables[table].append(row)
         try:
             statement = WRITE_WITH_LABELS if "studio_labels" in tables else WRITE
-            await self.connection.execute(statement, [to_json(tables).decode(), blobs])
+            await self.raw.execute(statement, [to_json(tables).decode(), blobs])
         except Exception as error:
             failure = error
         for write in batch:
@@ -206,27 +206,27 @@ class Line:
     async def close(self) -> None:
         if self.stalled:
             self._hang_up()
-        async with self.connection.lock:  # a socket that is closed under a statement confuses the event loop
-            await self.connection.close()
+        async with self.raw.lock:  # a socket that is closed under a statement confuses the event loop
+            await self.raw.close()
 
     def _hang_up(self) -> None:
         """Unlike closing the connection, this also ends the statement that still waits on it."""
         with (
             suppress(psycopg.Error, OSError),
-            socket.socket(fileno=socket.dup(self.connection.fileno())) as wire,
+            socket.socket(fileno=socket.dup(self.raw.fileno())) as wire,
         ):
             wire.shutdown(socket.SHUT_RDWR)
 
 
-ALL: WeakSet[Line] = WeakSet()
+ALL: WeakSet[Connection] = WeakSet()
 
 
 def disown_connections() -> None:
     """A forked child has copies of our sockets, and would keep a run's lock alive after we have died."""
     with Path(os.devnull).open("rb") as nothing:
-        for line in ALL:
+        for connection in ALL:
             with suppress(psycopg.Error):
-                os.dup2(nothing.fileno(), line.connection.fileno(), inheritable=False)
+                os.dup2(nothing.fileno(), connection.raw.fileno(), inheritable=False)
 
 
 if hasattr(os, "register_at_fork"):

@@ -90,7 +90,7 @@ def unmet_in(message: BaseMessage) -> list[dict[str, str]]:
     return note.get("unmet", [])
 
 
-def is_sound(message: BaseMessage, kind: str) -> bool:
+def succeeded(message: BaseMessage, kind: str) -> bool:
     return kind_of(message) == kind and not has_failed(message)
 
 

@@ -9,7 +9,7 @@ import psycopg
 
 from studio.config import settings
 from studio.storage import locate, schema
-from studio.storage.line import Line
+from studio.storage.connection import Connection
 
 # Postgres is to free the locks of a machine that has vanished in about 25 seconds, and never those of a
 # session that is merely idle while a model writes.
@@ -20,60 +20,63 @@ SELECT set_config(name, wanted, false) FROM (VALUES
 ) AS settings (name, wanted) WHERE current_setting(name, true) IS NOT NULL"""
 
 
-async def open_line(conninfo: str) -> Line:
+async def open_connection(conninfo: str) -> Connection:
     ready = await asyncio.to_thread(schema.prepare, conninfo)
-    line = Line(await psycopg.AsyncConnection.connect(ready, **schema.OPTIONS), conninfo)
-    await line.ask(SESSION)
-    return line
+    connection = Connection(await psycopg.AsyncConnection.connect(ready, **schema.OPTIONS), conninfo)
+    await connection.ask(SESSION)
+    return connection
 
 
-class Lines:
+class Pool:
     """The connections of this process."""
 
     def __init__(self) -> None:
-        self.open: list[Line] = []
+        self.open: list[Connection] = []
         self.opening = asyncio.Lock()
 
-    async def take(self, conninfo: str) -> Line:
+    async def take(self, conninfo: str) -> Connection:
         """The least busy connection, or a new one while there are few."""
         async with self.opening:
-            for line in self.open:
-                if line.conninfo != conninfo and not line.users:
-                    await line.close()
-            self.open = [line for line in self.open if line.usable]
-            usable = sorted((line for line in self.open if line.conninfo == conninfo), key=lambda x: x.users)
+            for connection in self.open:
+                if connection.conninfo != conninfo and not connection.users:
+                    await connection.close()
+            self.open = [connection for connection in self.open if connection.usable]
+            usable = sorted(
+                (connection for connection in self.open if connection.conninfo == conninfo),
+                key=lambda x: x.users,
+            )
             most = settings.number("STUDIO_CONNECTIONS", 2, least=1, whole=True)
             if not usable or (usable[0].users and len(usable) < most):
-                usable.insert(0, await open_line(conninfo))
+                usable.insert(0, await open_connection(conninfo))
                 self.open.append(usable[0])
             usable[0].users += 1
             return usable[0]
 
 
 @cache
-def lines(loop: asyncio.AbstractEventLoop) -> Lines:
-    return Lines()
+def pool_of(loop: asyncio.AbstractEventLoop) -> Pool:
+    return Pool()
 
 
 @asynccontextmanager
-async def connected() -> AsyncIterator[Line]:
+async def connected() -> AsyncIterator[Connection]:
     """A connection that answers. A failure of the database inside becomes one plain sentence."""
     conninfo = await asyncio.to_thread(locate.conninfo)
     while True:
         try:
-            line = await lines(asyncio.get_running_loop()).take(conninfo)
+            connection = await pool_of(asyncio.get_running_loop()).take(conninfo)
         except psycopg.Error as error:
             raise locate.unreachable(error, conninfo) from None
         try:
             try:
-                await line.ask("SELECT")
+                await connection.ask("SELECT")
             except psycopg.OperationalError:
-                if line.connection.closed:
+                if connection.raw.closed:
                     continue  # it died while idle
                 raise
-            yield line
+            yield connection
             return
         except psycopg.Error as error:
             raise locate.failed(error) from None
         finally:
-            line.leave()
+            connection.leave()
