@@ -13,12 +13,12 @@ from langgraph.store.base import BaseStore
 from studio.agent import Agent
 from studio.config.loading import load_team
 from studio.config.team import Team
-from studio.engine.reading import to_read
-from studio.engine.request import Request
-from studio.engine.retakes import Retake
-from studio.engine.runner import run_turn
 from studio.events import Event, Finished
 from studio.run import Run
+from studio.runner.read_only import to_read
+from studio.runner.request import Request
+from studio.runner.retakes import Retake
+from studio.runner.turn import run_turn
 from studio.storage.content import Content
 from studio.storage.event_loop import aiterate, await_on, block_on, iterate
 

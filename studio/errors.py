@@ -52,10 +52,6 @@ class DatabaseError(StudioError):
     """Postgres cannot be found, started or reached."""
 
 
-class ModelRetry(Exception):
-    """A call or an answer that cannot be used. It goes back to the model, and never reaches the user."""
-
-
 def show_as(error: BaseException, sentence: str) -> None:
     """Have a notebook show a library's error as one sentence. Code that catches it sees no difference."""
     vars(error)["_render_traceback_"] = partial(list, [f"{type(error).__name__}: {sentence}"])

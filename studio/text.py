@@ -45,6 +45,17 @@ def as_text(value: Any, default: Callable[[Any], Any] = str) -> str:
         return str(value)
 
 
+def readable(content: str | list[Any], remark: str = "") -> str:
+    """Return a message's content as text, in which a line such as `[image/png]` stands for a file."""
+    if isinstance(content, str):
+        return content
+    lines = []
+    for block in content:
+        about = " ".join(str(block[key]) for key in ("mime_type", "filename", "url") if block.get(key))
+        lines.append(block["text"] if block["type"] == "text" else f"[{about or block['type']}{remark}]")
+    return "\n".join(lines)
+
+
 def typed_answer(text: str | None) -> Any:
     """What a person means by typing this. `true`, `false`, a list or an object is JSON. The rest is text."""
     with suppress(ValueError, RecursionError):

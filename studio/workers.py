@@ -20,13 +20,12 @@ import psycopg
 from studio.agency import Agency, Who
 from studio.config import settings
 from studio.config.team import IN_PYTHON
-from studio.engine.decisions import take_decision
-from studio.engine.delivery import Delivery, heartbeat
-from studio.engine.request import Request
-from studio.engine.standing_in import check_worker
-from studio.engine.versions import Roster, stamp_of
 from studio.errors import ConfigError, DatabaseError, UsageError, if_slow
 from studio.models.requests import model_for
+from studio.runner.decisions import take_decision
+from studio.runner.delivery import Delivery, check_worker, heartbeat
+from studio.runner.request import Request
+from studio.runner.versions import Roster, stamp_of
 from studio.storage import jobs, labels, locate, runs, schema
 from studio.storage.connection import Connection
 from studio.storage.content import Content

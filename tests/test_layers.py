@@ -30,7 +30,8 @@ LAYERS = [
     ["config"],
     ["storage"],
     ["models"],
-    ["engine", "views"],
+    ["features", "views"],
+    ["runner"],
     ["run"],
     ["agency"],
     ["workers", "views.explorer"],
@@ -86,6 +87,17 @@ def test_no_import_circle_holds_more_than_three_files():
     assert [sorted(circle) for circle in circles if len(circle) > 3] == []
 
 
+def test_the_core_imports_no_feature_no_database_and_no_model_client():
+    core = [module for module in SOURCES if module.startswith("studio.core")]
+    needed = set(core).union(*map(reachable, core))
+    assert needed - set(core) == {f"studio.{name}" for name in ("agent", "errors", "events", "text", "usage")}
+
+    libraries = {name for module in needed for name in imported_by(module)}
+    assert not any(name.startswith("langgraph.checkpoint.postgres") for name in libraries)
+    packages = {name.partition(".")[0] for name in libraries} - sys.stdlib_module_names
+    assert packages == {"studio", "langchain_core", "langgraph", "pydantic"}
+
+
 def test_at_most_ten_modules_stand_at_the_top():
     assert len(list((ROOT / "studio").glob("*.py"))) <= 10
 
@@ -94,7 +106,9 @@ def test_a_stored_run_is_rebuilt_and_drawn_without_the_engine():
     program = "import sys, studio.run, studio.views.files; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "studio.storage.rebuild" in loaded
-    assert [name for name in loaded if name.startswith(("studio.engine", "studio.models"))] == []
+    assert [
+        name for name in loaded if name.startswith(("studio.features", "studio.runner", "studio.models"))
+    ] == []
 
 
 def test_a_class_name_has_one_meaning():

@@ -157,10 +157,10 @@ def test_a_graph_that_would_run_again_waits_for_approval_too(options):
 
 
 def test_an_offline_retake_reads_each_message_a_fixed_number_of_times(monkeypatch, tmp_path):
-    from studio.engine import tape
+    from studio.features.retakes import recording
 
-    agency, counts, essence = Agency(agent("poet", echo)), [], tape.essence
-    monkeypatch.setattr(tape, "essence", lambda message: counts.append(1) or essence(message))
+    agency, counts, read = Agency(agent("poet", echo)), [], recording.comparable_text
+    monkeypatch.setattr(recording, "comparable_text", lambda message: counts.append(1) or read(message))
     for turn in range(20):
         run = agency.run(f"Verse {turn}", key=str(tmp_path))
     assert agency.retake(run, offline=True).text == "did Verse 19" and len(counts) <= 2 * 40

@@ -105,7 +105,7 @@ def retake(
     context: Context = None,
 ) -> None:
     """Play a run again with today's team, and pay only for what has changed."""
-    from studio.engine.retakes import Retake
+    from studio.runner.retakes import Retake
 
     options = {
         "retake": Retake(source, redo or (), offline, run_tools),

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from studio.agency import Agency
 from studio.config import settings
+from studio.core.messages import with_thread
 from studio.models.client import UNDERSTUDY_NOTICE, describe, has_understudy, is_understudy
 from studio.storage import locate
 from studio.storage.event_loop import await_on
 from studio.storage.rebuild import rebuild
-from studio.storage.reports import with_thread
 from studio.views import files
 from studio.views.captions import what_is_unmet
 from studio.views.tree import tree

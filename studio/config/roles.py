@@ -1,139 +1,124 @@
-"""An agent as its model sees it: the full system prompt, and the tools on offer.
-
-Both are made once, so the start of every request is the same to the byte and a provider's cache can hit.
-"""
+"""Making an agent's `Role` from its place in a team: the whole system prompt, and every tool on offer."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, create_model
 
-from studio.agent import Agent, SendMessage, Text, look_up, name_of
-from studio.config.fingerprint import fingerprint, nodes_of
+from studio.agent import Agent, SendMessage, look_up, name_of
 from studio.config.functions import Function, load_function
 from studio.config.mcp import tools_of_servers
 from studio.config.prompts import system_prompt, what_is_attached
-from studio.errors import ConfigError
+from studio.core import roles
+from studio.core.messages import ModelRetry
+from studio.core.roles import Role, Tool, schema_of
+from studio.errors import ConfigError, did_you_mean
 from studio.text import first_words, slug
 
 
-class Ask(BaseModel):
-    """It remembers nothing, so put all that it needs in the task."""
+@dataclass(frozen=True, kw_only=True)
+class PythonTool(Tool):
+    """One of an agent's `tools`, or a tool of an MCP server."""
 
-    model_config = ConfigDict(extra="forbid")
-    task: Text = Field(description="The whole task. The agent sees nothing else of yours.")
+    function: Function  # what a call runs
 
-
-class Delegate(Ask):
-    """Its report starts with a thread id. To have that report revised, call again with the id."""
-
-    thread_id: str | None = Field(None, description="Continues that conversation. Leave out to start one.")
-
-
-@dataclass(frozen=True)
-class Tool:
-    """One tool on offer: a Python function, a delegation to one agent, or `send_message` to several."""
-
-    schema: dict[str, Any]
-    arguments: type[BaseModel] | None
-    function: Function | None = None
-    agent: str | None = None
-    recipients: tuple[str, ...] = ()
-    hands_to: str | None = None  # the agent that it hands the user over to
-    attaches: bool = False  # it delegates to an agent that has `receives`
-
-    @property
-    def name(self) -> str:
-        return self.schema["function"]["name"]
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Also refuse an argument that the tool lacks. LangChain would drop it, and it may be `dry_run`."""
+        for problem in unknown_keys(given, self.schema["function"]["parameters"]):
+            raise ModelRetry(f"{self.name} was not run. {problem} Call it again.")
+        super().validate(given)
+        return given  # the tool converts them itself
 
 
-class Role:
-    """What follows for one agent from its place in a team."""
+@dataclass(frozen=True, kw_only=True)
+class MessageTool(Tool):
+    """`send_message`, for the agents in `talks_to`."""
 
-    def __init__(
-        self, agent: Agent, team: Mapping[str, Agent], shared_instructions: str, has_store: bool = False
-    ) -> None:
-        self.agent = agent
-        self.tools: dict[str, Tool] = {}
-        offered = [function_tool(each, agent, has_store) for each in (*agent.tools, *tools_of_servers(agent))]
-        offered += [delegation_tool(team[name]) for name in agent.delegates_to]
-        for kind in dict.fromkeys(map(agent.message_class, agent.talks_to)):
-            offered.append(
-                message_tool(kind, [team[it] for it in agent.talks_to if agent.message_class(it) is kind])
-            )
-        offered += [transfer_tool(team[name]) for name in agent.hands_off_to]
-        for tool in offered:
-            if tool.name in self.tools or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
-                advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
-                raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
-            self.tools[tool.name] = tool
-        self.code = [tool.function.version for tool in offered if tool.function]  # as it is when it is loaded
-        self.code.append(fingerprint(agent.check_input, agent.check_output, *nodes_of(agent.graph)))
-        self.schemas = [tool.schema for tool in offered]
-        self.needs_approval = {self._callee(each, "needs_approval") for each in agent.needs_approval}
-        self.must_call = tuple(self._callee(each, "must_call") for each in agent.must_call)
-        self.about = {name: purpose(team.get(name) or self.tools[name]) for name in self.must_call}
-        # A stateless agent has forgotten its report, and could only start again.
-        self.may_return_to = [name for name in self.about if name not in team or team[name].memory]
-        if agent.sections and agent.output_type:
-            message = "an answer is either sections of text or an output_type. Remove one of the two."
-            raise ConfigError(message, agent=agent.name, key="sections")
-
-        owed = [
-            self.tool_for(name).name + (f" to {name}" * (name in agent.talks_to)) for name in self.must_call
-        ]
-        self.prompt = system_prompt(agent, shared_instructions, owed)
-
-    def guards(self, tool: str, agent: str | None) -> bool:
-        return tool in self.needs_approval or agent in self.needs_approval
-
-    def tool_for(self, name: str) -> Tool:
-        """The tool of this name, or the one that reaches this agent."""
-        return next(tool for tool in self.tools.values() if name in (tool.name, tool.agent, *tool.recipients))
-
-    def _callee(self, link: Any, key: str) -> str:
-        name, choices = self.agent.name, [*self.agent.delegates_to, *self.agent.talks_to, *self.tools]
-        return look_up(link, choices, f"{name} has no tool or agent", agent=name, key=key)
+    recipients: tuple[str, ...]  # whom it can reach
 
 
-def purpose(callee: Agent | Tool) -> str:
-    """What an agent or a tool is for, where its tool is not on offer to say so."""
-    if isinstance(callee, Tool):
-        return callee.schema["function"].get("description", "")
-    return callee.description + (f" Writes {', '.join(callee.sections)}." if callee.sections else "")
+@dataclass(frozen=True, kw_only=True)
+class TransferTool(Tool):
+    """`transfer_to_<name>`, for an agent in `hands_off_to`."""
+
+    receiver: str  # the agent that it hands the user over to
 
 
-def schema_of(name: str, description: str, arguments: type[BaseModel]) -> dict[str, Any]:
-    schema = convert_to_openai_tool(arguments)
-    schema["function"].update(name=name, description=description.strip())
-    return schema
+def make_role(
+    agent: Agent, team: Mapping[str, Agent], shared_instructions: str, has_store: bool = False
+) -> Role:
+    """Make an agent's role. In the role's `agent`, `must_call` and `needs_approval` hold exact names."""
+    if agent.sections and agent.output_type:
+        message = "an answer is either sections of text or an output_type. Remove one of the two."
+        raise ConfigError(message, agent=agent.name, key="sections")
+    tools: dict[str, Tool] = {}
+    for tool in tools_on_offer(agent, team, has_store):
+        if tool.name in tools or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
+            advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
+            raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
+        tools[tool.name] = tool
+
+    def exact_names(key: str) -> list[str]:
+        choices, problem = (
+            [*agent.delegates_to, *agent.talks_to, *tools],
+            f"{agent.name} has no tool or agent",
+        )
+        return [look_up(link, choices, problem, agent=agent.name, key=key) for link in getattr(agent, key)]
+
+    exact = agent.but(needs_approval=exact_names("needs_approval"), must_call=exact_names("must_call"))
+    role = Role(exact, "", tools)
+    steps = [
+        tool_for(role, name).name + (f" to {name}" if name in agent.talks_to else "")
+        for name in exact.must_call
+    ]
+    role.prompt = system_prompt(agent, shared_instructions, steps)
+    return role
+
+
+def needs_approval(role: Role, tool: str, agent: str | None) -> bool:
+    """Say whether a person must approve a call to this tool, or to the agent that the call reaches."""
+    return tool in role.agent.needs_approval or agent in role.agent.needs_approval
+
+
+def tool_for(role: Role, name: str) -> Tool:
+    """Return the tool of this name, or the one that reaches this agent."""
+    tools = role.tools.values()
+    return next(tool for tool in tools if name in (tool.name, tool.agent, *getattr(tool, "recipients", ())))
+
+
+def tools_on_offer(agent: Agent, team: Mapping[str, Agent], has_store: bool) -> Iterator[Tool]:
+    """Make an agent's tools, in the order in which its model is told of them."""
+    for given in (*agent.tools, *tools_of_servers(agent)):
+        yield python_tool(given, agent, has_store)
+    for name in agent.delegates_to:
+        yield delegation_tool(team[name])
+    for kind in dict.fromkeys(map(agent.message_class, agent.talks_to)):
+        yield message_tool(kind, [team[name] for name in agent.talks_to if agent.message_class(name) is kind])
+    for name in agent.hands_off_to:
+        yield transfer_tool(team[name])
 
 
 def delegation_tool(agent: Agent) -> Tool:
-    arguments = Delegate if agent.memory else Ask
-    about = agent.description.strip() or f"Gives a task to {agent.name}."
-    if agent.memory or not agent.receives:
-        about += f"\n{arguments.__doc__}"
-    schema = schema_of(agent.tool_name, about, arguments)
+    """Make the core's tool. If the agent has `receives`, tell its caller what the task need not repeat."""
+    tool = roles.delegation_tool(agent)
     if agent.receives:
-        task = schema["function"]["parameters"]["properties"]["task"]
-        task["description"] = what_is_attached(agent)
-    return Tool(schema, arguments, agent=agent.name, attaches=bool(agent.receives))
+        function = tool.schema["function"]
+        function["description"] = function["description"].removesuffix(f"\n{roles.Ask.__doc__}")
+        function["parameters"]["properties"]["task"]["description"] = what_is_attached(agent)
+    return tool
 
 
-def transfer_tool(agent: Agent) -> Tool:
+def transfer_tool(agent: Agent) -> TransferTool:
+    """Make the tool that hands the user over to this agent."""
     about = f"Hands the user over to {agent.name}, who answers in your place. {agent.description}"
-    return Tool(
-        schema_of(f"transfer_to_{slug(agent.name)}", about, create_model("Transfer")),
-        None,
-        hands_to=agent.name,
-    )
+    schema = schema_of(f"transfer_to_{slug(agent.name)}", about, create_model("Transfer"))
+    return TransferTool(schema, None, receiver=agent.name)
 
 
-def message_tool(kind: type[SendMessage], recipients: list[Agent]) -> Tool:
+def message_tool(kind: type[SendMessage], recipients: list[Agent]) -> MessageTool:
+    """Make the tool that sends this kind of message to any of these agents."""
     arguments: type[BaseModel] = kind
     if extra := getattr(kind, "ExtraParams", None):  # Agency Swarm's other way of adding fields
         arguments = create_model(kind.__name__, __base__=(kind, extra), __doc__=kind.__doc__)
@@ -144,13 +129,14 @@ def message_tool(kind: type[SendMessage], recipients: list[Agent]) -> Tool:
     about = "\n".join([arguments.__doc__ or SendMessage.__doc__ or "", "Recipients:", *listing])
     schema, names = schema_of(kind.tool_name, about, arguments), tuple(each.name for each in recipients)
     schema["function"]["parameters"]["properties"]["recipient_agent"]["enum"] = list(names)
-    return Tool(schema, arguments, recipients=names)
+    return MessageTool(schema, arguments, recipients=names)
 
 
-def function_tool(given: Any, owner: Agent, has_store: bool) -> Tool:
+def python_tool(given: Any, owner: Agent, has_store: bool) -> PythonTool:
+    """Make a tool of a function or a LangChain tool. Raises `ConfigError` if it cannot be one."""
     try:
         function = load_function(given, has_store=has_store)
-        return Tool(function.schema, function.arguments, function=function)
+        return PythonTool(function.schema, function.arguments, function=function)
     except Exception as error:
         cause = str(error).partition("\n")[0]
         raise ConfigError(
@@ -159,3 +145,20 @@ def function_tool(given: Any, owner: Agent, has_store: bool) -> Tool:
             agent=owner.name,
             key="tools",
         ) from None
+
+
+def unknown_keys(value: Any, schema: Any) -> Iterator[str]:
+    """Yield a sentence for each key, at any depth, that a JSON schema does not know."""
+    options = schema.get("anyOf") or schema.get("oneOf") or [schema] if isinstance(schema, dict) else []
+    if isinstance(value, list):
+        for item in value:
+            yield from unknown_keys(item, {"anyOf": [it["items"] for it in options if "items" in it]})
+    objects = [it for it in options if isinstance(it, dict) and it.get("type", "object") == "object"]
+    is_closed = objects and all("properties" in it and not it.get("additionalProperties") for it in objects)
+    if isinstance(value, dict) and is_closed:
+        known = {key: part for it in objects for key, part in it["properties"].items()}
+        for key, item in value.items():
+            if key not in known:
+                yield f"It has no argument {first_words(key)!r}. {did_you_mean(key[:100], known)}"
+            elif len(objects) == 1:
+                yield from unknown_keys(item, known[key])

@@ -8,9 +8,11 @@ from typing import Any
 from langgraph.store.base import BaseStore
 
 from studio.agent import Agent, Flow, Handoff, SendMessage, look_up, name_of
+from studio.config.fingerprint import fingerprint, nodes_of
 from studio.config.project import LOADED, Project
 from studio.config.prompts import OWN_TASK
-from studio.config.roles import Role
+from studio.config.roles import PythonTool, make_role
+from studio.core.roles import Role
 from studio.errors import ConfigError, notify
 from studio.events import Paused, actions_in
 from studio.text import storable
@@ -52,18 +54,27 @@ class Team:
         self.project = Project.of(self.source)
         LOADED.add(self.project)
         self.roles = {
-            name: Role(agent, self.agents, self.shared_instructions, has_store=store is not None)
+            name: make_role(agent, self.agents, self.shared_instructions, has_store=store is not None)
             for name, agent in self.agents.items()
         }
+        self.code = {name: code_of(role) for name, role in self.roles.items()}  # as it is when it is loaded
 
     def exact_name(self, agent: Agent | str) -> str:
+        """Return the name of the member that is meant, in any letter case. Raises `ConfigError` for none."""
         return look_up(agent, self.agents, "unknown agent")
 
     def lacks(self, call: Paused) -> bool:
-        """Whether a waiting call is to a tool that its agent does not have in this team."""
+        """Say whether a waiting call is to a tool that its agent does not have in this team."""
         role = self.roles.get(call.agent)
         in_a_graph = bool(role and role.agent.graph) or bool(actions_in(call.question))  # we cannot see those
         return not (role and (in_a_graph or call.tool in role.tools))
+
+
+def code_of(role: Role) -> list[str]:
+    """Return digests of the user's code that an agent runs: its tools, its checks and its graph."""
+    agent = role.agent
+    tools = [tool.function.version for tool in role.tools.values() if isinstance(tool, PythonTool)]
+    return [*tools, fingerprint(agent.check_input, agent.check_output, *nodes_of(agent.graph))]
 
 
 def warn_if_path(text: str, what: str, folder: Path | None = None) -> None:

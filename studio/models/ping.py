@@ -4,7 +4,7 @@ from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, To
 
 from studio.agent import Agent
 from studio.config import settings
-from studio.config.roles import Role
+from studio.config.roles import make_role
 from studio.models.repair import repair
 from studio.models.requests import Model
 from studio.storage.event_loop import block_on
@@ -18,7 +18,9 @@ def pong() -> str:
 def ping(agent: Agent, position: int = 0) -> bool:
     """Whether this one of the agent's models called the tool, as asked. Raises RunFailed if it fails."""
     kept = {key: getattr(agent, key) for key in ("model", "base_url", "api_key_env", "config", "temperature")}
-    role = Role(Agent(agent.name, "Use the tool that you are asked to use.", tools=[pong], **kept), {}, "")
+    role = make_role(
+        Agent(agent.name, "Use the tool that you are asked to use.", tools=[pong], **kept), {}, ""
+    )
 
     async def ask() -> bool:
         model = Model(role, settings.Limits.read().timeout)

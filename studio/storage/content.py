@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from langchain_core.messages import HumanMessage
+from langchain_core.messages import BaseMessage, HumanMessage
+
+from studio.text import readable
 
 Content = str | list[Any]
 MAX_MEDIA = 20_000_000  # bytes of base64 in one message
@@ -29,17 +31,6 @@ def as_content(blocks: list[Any]) -> Content | None:
     return found if any(block["type"] in MEDIA for block in found) else readable(found)
 
 
-def readable(content: Content, remark: str = "") -> str:
-    """Content as text, in which a line such as `[image/png]` stands for each image or file."""
-    if isinstance(content, str):
-        return content
-    lines = []
-    for block in content:
-        about = " ".join(str(block[key]) for key in ("mime_type", "filename", "url") if block.get(key))
-        lines.append(block["text"] if block["type"] == "text" else f"[{about or block['type']}{remark}]")
-    return "\n".join(lines)
-
-
 def media_size(content: Content) -> int:
     return 0 if isinstance(content, str) else sum(len(block.get("base64") or "") for block in content)
 
@@ -54,3 +45,8 @@ def images_in(content: Content) -> list[str]:
 def with_paragraph(content: Content, text: str) -> Content:
     """The content, and a paragraph below it."""
     return f"{content}\n\n{text}" if isinstance(content, str) else [*content, {"type": "text", "text": text}]
+
+
+def with_remark(message: BaseMessage, text: str) -> BaseMessage:
+    """Copy a message for one request, with a paragraph from the engine below it."""
+    return message.model_copy(update={"content": with_paragraph(message.content, text)})

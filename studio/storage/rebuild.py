@@ -11,22 +11,24 @@ from langchain_core.messages import BaseMessage
 
 from studio.core.messages import (
     Messages,
+    ModelRetry,
     PlannedCall,
     calls_of,
+    delivered,
     has_failed,
+    is_delegation,
     kind_of,
     note_of,
-    sends_message,
+    text_in,
     unmet_in,
 )
-from studio.errors import ModelRetry
 from studio.events import Paused, Unmet
 from studio.storage import runs, saved
 from studio.storage.connection import Connection
 from studio.storage.content import images_in
 from studio.storage.pool import connected
 from studio.storage.record import Call, Conversation, Leaf, Message, Record
-from studio.storage.reports import attached_to, delivered, expand_references, report_in, text_in
+from studio.storage.reports import attached_to, expand_references, report_in, task_text
 from studio.storage.saved import StoredRun
 from studio.storage.saver import Saver
 from studio.usage import ModelCall
@@ -110,7 +112,7 @@ def record_of(stored: StoredRun) -> Record:
                 leaves[call.agent].calls.append(call)
             elif call.agent and call.thread_id:
                 if call.thread_id not in seen:
-                    pair = f"{agent}->{call.agent}" if sends_message(call.tool, call.agent) else call.agent
+                    pair = call.agent if is_delegation(call.tool, call.agent) else f"{agent}->{call.agent}"
                     made.children.append(conversation(call.agent, pair, call.thread_id))
                 if task := tasks.get(call.id):
                     call.task, call.attached = task.text, task.attached
@@ -140,7 +142,7 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
     so_far: list[BaseMessage] = []
     for each in stored:
         so_far.append(each)
-        note, text = note_of(each), delivered(so_far)
+        note, text = note_of(each), delivered(each)
         message = Message(note["kind"], str(each.id), text, note["at"], failed=has_failed(each))
         message.written = text_in(each) if text != text_in(each) else None
         message.images, message.edited = images_in(each.content), note.get("edited", {})
@@ -172,8 +174,10 @@ def with_task(call: PlannedCall, so_far: Messages) -> Call:
     """A stored call, with the task that its agent gets from it."""
     task = None
     if call.agent:
-        task = call.task_text(call.arguments)
+        task = task_text(call, call.arguments)
         if "references" in note_of(so_far[-1]):
             with suppress(ModelRetry):  # before format 4, one inside a list was neither checked nor filled in
-                task = call.task_text(expand_references(call.arguments, so_far))
-    return Call(call.id, call.tool, call.arguments, call.agent, call.thread_id, task, refused=call.refused)
+                task = task_text(call, expand_references(call.arguments, so_far))
+    return Call(
+        call.id, call.tool, call.arguments, call.agent, call.thread_id, task, refused="refused" in call.note
+    )

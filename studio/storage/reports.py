@@ -1,7 +1,7 @@
 """What a stored message says to its reader, which can be more than its model wrote.
 
 A model may write the references `{{report:NAME}}` and `{{task}}`, to hand a text on without retyping it. Its
-history keeps that short form, and the full text is put in whenever the message is read.
+history keeps that short form. An answer's full text is stored in its note, and a call's is put in when read.
 """
 
 import json
@@ -11,31 +11,39 @@ from typing import Any
 
 from langchain_core.messages import BaseMessage
 
-from studio.core.messages import Messages, find_last, kind_of, note_of, succeeded
-from studio.errors import ModelRetry
-from studio.storage.content import readable
-from studio.text import MAX_BYTES, match, size
+from studio.core.messages import (
+    Messages,
+    ModelRetry,
+    PlannedCall,
+    find_last,
+    is_delegation,
+    kind_of,
+    note_of,
+    succeeded,
+    text_in,
+    with_thread,
+)
+from studio.text import MAX_BYTES, as_text, match, size
 
 REFERENCE = re.compile(r"\{\{\s*+(?:task|report\s*+:([^{}\n]*+))\s*+\}\}")
 
 
-def text_in(message: BaseMessage) -> str:
-    """A message's text. In a task or a result, a line stands for each image or file."""
-    return str(message.text) if message.type == "ai" else readable(message.content)
+def task_text(call: PlannedCall, arguments: dict[str, Any]) -> str:
+    """Return what the called agent is to read. A message's further fields follow its text, one a line."""
+    if is_delegation(call.tool, call.agent):
+        return arguments["task"]
+    given = {key: value for key, value in arguments.items() if value not in (None, "")}
+    fields = [f"{key}: {as_text(given[key])}" for key in given if key not in ("recipient_agent", "message")]
+    return "\n\n".join([arguments["message"], "\n".join(fields)]) if fields else arguments["message"]
 
 
-def delivered(history: Messages) -> str:
-    """The text of the last message, as its reader gets it."""
-    text, note = text_in(history[-1]), note_of(history[-1])
-    if "delivered" in note:  # put together from sections
-        return note["delivered"]
-    if "references" in note and succeeded(history[-1], "answer"):
-        return expand_references(text, history, in_json if note["references"] == "json" else str)
-    return text
+def expand_answer(text: str, history: Messages, form: str) -> str:
+    """Replace the references in an answer, whose form is "text" or "json"."""
+    return expand_references(text, history, in_json if form == "json" else str)
 
 
 def in_json(text: str) -> str:
-    """A text as it has to stand inside a JSON string."""
+    """Write a text as it has to stand inside a JSON string."""
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
@@ -62,7 +70,7 @@ def expand_references(value: Any, history: Messages, shape: Callable[[str], str]
 
 
 def references_in(value: Any) -> Iterator[re.Match[str]]:
-    """The references in a text, or at any depth of a call's arguments."""
+    """Find the references in a text, or at any depth of a call's arguments."""
     if isinstance(value, str):
         yield from REFERENCE.finditer(value)
     elif isinstance(value, dict | list):
@@ -71,7 +79,7 @@ def references_in(value: Any) -> Iterator[re.Match[str]]:
 
 
 def find_report(name: str, history: Messages) -> str:
-    """The latest report from the agent with this name, or from the thread with this id."""
+    """Return the latest report from the agent with this name, or from the thread with this id."""
     senders = {}
     for result in successful_results(history):
         if agent := note_of(result).get("agent"):
@@ -82,26 +90,22 @@ def find_report(name: str, history: Messages) -> str:
 
 
 def successful_results(history: Messages) -> Iterator[BaseMessage]:
-    """The results that are no errors, newest first."""
+    """Go through the results that are no errors, newest first."""
     return (message for message in reversed(history) if succeeded(message, "result"))
 
 
-def with_thread(thread_id: str, report: str) -> str:
-    return f"Thread id: {thread_id}\nContent: {report}"
-
-
 def report_in(result: BaseMessage) -> str:
-    """A result without its `Thread id:` line."""
-    return text_in(result).removeprefix(with_thread(note_of(result).get("thread_id", ""), ""))
+    """Return a result without its `Thread id:` line."""
+    return text_in(result).removeprefix(with_thread(note_of(result).get("thread_id"), ""))
 
 
 def attached_to(task: BaseMessage) -> str:
-    """The end of a task that the engine added, for the agent's `receives`."""
+    """Return the end of a task that the engine added, for the agent's `receives`."""
     return text_in(task)[-length:] if (length := note_of(task).get("attached")) else ""
 
 
 def without_attached(message: BaseMessage) -> BaseMessage:
-    """A task as its giver wrote it. Any other message is returned as it is."""
+    """Return a task as its giver wrote it. Any other message is returned as it is."""
     if kind_of(message) != "task" or not (attached := attached_to(message)):
         return message
     content = message.content

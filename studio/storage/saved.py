@@ -11,9 +11,10 @@ from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
 
 from studio.config.text_file import write_whole
-from studio.core.messages import Messages, note_of
+from studio.core.messages import Messages, ModelRetry, note_of
 from studio.errors import UsageError, list_problems
 from studio.storage.runs import FORMAT
+from studio.storage.upgrade import upgrade
 from studio.text import CONTROL, storable
 
 MAX_FILE = 100_000_000  # bytes
@@ -118,10 +119,12 @@ class StoredRun:
                 raise UsageError(f"{name} is in format {version}, from a newer studio. Upgrade to open it.")
             fields: Any = TypeAdapter(File).validate_python(data, strict=True)
             threads = {key: list(map(message_from_data, said)) for key, said in data["threads"].items()}
+            for history in threads.values():
+                upgrade(history)
             return cls(**fields | {"threads": threads})
         except UsageError:
             raise
-        except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError, RecursionError, ModelRetry) as error:
             raise damaged(name, error) from None
 
 

@@ -21,12 +21,14 @@ from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.types import ERROR, INTERRUPT, RESUME, TASKS, _DeltaSnapshot
 from langgraph.constants import START
 
-from studio.core.messages import Messages, add_new_messages, note_of
+from studio.core.graph import add_new_messages
+from studio.core.messages import Messages, note_of
 from studio.errors import RunFailed
 from studio.storage import labels
 from studio.storage.connection import Connection, TableRow
 from studio.storage.replay import LOGS, Steps, StoredThread, load_thread
 from studio.storage.runs import CONTEXT, SOURCE, RunRow, new_id
+from studio.storage.upgrade import upgrade
 from studio.text import digest
 
 MODEL_CALLS = """SELECT checkpoint_id, blob FROM checkpoint_writes
@@ -50,10 +52,6 @@ class Saver(AsyncPostgresSaver):
         self._clock = 0.0
         self._failure: Exception | None = None
         self.has_stored: bool | None = False  # None until the database has answered the first write
-
-    def expect_new_thread(self, thread_id: str) -> None:
-        """Say that a thread does not exist yet, which saves looking for it in the database."""
-        self._loaded[thread_id] = None, []
 
     def add_prompt(self, prompt: str) -> str:
         """Store a system prompt with the next step. Returns the digest by which messages refer to it."""
@@ -111,6 +109,7 @@ class Saver(AsyncPostgresSaver):
             return self._loaded[thread_id]
         written = self._written[thread_id]
         thread = await load_thread(self.connection, thread_id, self._settled[thread_id])
+        upgrade([each for _, channel, messages in thread[1] if channel == "messages" for each in messages])
         if written == self._written[thread_id]:  # or a parallel branch has just outdated what was read
             self._loaded[thread_id] = thread
         return thread

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from studio.config.roles import PythonTool, TransferTool, needs_approval
 from studio.config.team import Team
 from studio.storage.record import Message, Record
 from studio.views.captions import UNDERSTUDY, gist, one_line
@@ -105,14 +106,14 @@ def links(agency: Team, name: str) -> Iterator[tuple[str, str, bool]]:
     """What an agent may call: its name, the key that allows it, and whether a person must agree."""
     role = agency.roles[name]
     for target in role.agent.delegates_to:
-        yield target, "delegates_to", role.guards(agency.agents[target].tool_name, target)
+        yield target, "delegates_to", needs_approval(role, agency.agents[target].tool_name, target)
     for target in role.agent.talks_to:
-        yield target, "talks_to", role.guards(role.agent.message_class(target).tool_name, target)
+        yield target, "talks_to", needs_approval(role, role.agent.message_class(target).tool_name, target)
     for tool in role.tools.values():
-        if tool.hands_to:
-            yield tool.hands_to, "hands_off_to", role.guards(tool.name, None)
-        elif tool.function:
-            yield tool.name, "tools", role.guards(tool.name, None)
+        if isinstance(tool, TransferTool):
+            yield tool.receiver, "hands_off_to", needs_approval(role, tool.name, None)
+        elif isinstance(tool, PythonTool):
+            yield tool.name, "tools", needs_approval(role, tool.name, None)
 
 
 def team_tree(agency: Team) -> str:

@@ -13,8 +13,10 @@ from contextlib import suppress
 
 from studio import text
 from studio.config import settings
-from studio.engine.contracts import headings, quotes, receives
-from studio.errors import ModelRetry, StudioError
+from studio.core.messages import ModelRetry
+from studio.errors import StudioError
+from studio.features.sections import headings, quotes
+from studio.features.shared import attachments
 from studio.models import text_calls, text_json
 from studio.models.tokens import TokenFilter
 from studio.models.understudy.rules import Understudy
@@ -55,7 +57,7 @@ READERS = {
     "references": lambda it: list(reports.references_in(it)),
     "sections": lambda it: (headings.split_report(it, NAMES), headings.split(it, NAMES)),
     "quotes": lambda it: quotes.quoted_spans(it + "a", [it[: len(it) // 2] + "\n## Title"], NAMES),
-    "attachments": receives.without_titles,
+    "attachments": attachments.without_titles,
     "replies": lambda it: text_calls.read_reply(it, ["tide"], []),
     "streams": streamed,
     "JSON": lambda it: (text_json.strictly(it), text_json.json_in(it)),

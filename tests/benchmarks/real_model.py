@@ -12,7 +12,7 @@ from contextlib import ExitStack
 
 import studio
 from studio.config import settings
-from studio.engine.contracts.headings import split_report
+from studio.features.sections.headings import split_report
 from studio.models.client import is_understudy
 from studio.views import files
 from tests.benchmarks.scoring import score

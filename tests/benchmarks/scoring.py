@@ -4,7 +4,7 @@ import re
 import runpy
 
 from studio.config.settings import packaged
-from studio.engine.contracts.headings import split_report
+from studio.features.sections.headings import split_report
 
 CHECKS = runpy.run_path(str(packaged("llm_config") / "checks.py"))
 RUN = 8  # this many words in a row, the same as in something that was read, are a copy

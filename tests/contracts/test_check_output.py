@@ -66,7 +66,7 @@ def test_contracts_are_read_from_yaml_and_a_slip_is_given_its_line(tmp_path):
     keys = "system_prompt: Lead.\ndelegates_to: writer\nmust-call: Writer_agent\nsections: Title, 2024\n"
     (tmp_path / "boss.yml").write_text(f"{keys}check_output: checks.py:short\n")
     agency = Agency.load(tmp_path)
-    assert (agency.roles["boss"].must_call, agency.agents["boss"].sections) == (
+    assert (agency.roles["boss"].agent.must_call, agency.agents["boss"].sections) == (
         ("writer",),
         ("Title", "2024"),
     )

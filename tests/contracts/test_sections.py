@@ -5,8 +5,8 @@ from pydantic import BaseModel
 
 import studio
 from studio import Agency, Agent, ConfigError
-from studio.engine.contracts.headings import closed, split, split_report
-from studio.errors import ModelRetry
+from studio.core.messages import ModelRetry
+from studio.features.sections.headings import closed, split, split_report
 from studio.views.html import page
 from studio.views.transcript import transcript
 from tests.scripts import again, agent, call, results, said

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 import studio
 from studio import Agency, Agent, RunFailed, ScriptedModel
-from studio.config.roles import Role
+from studio.config.roles import make_role
 from studio.models.requests import Model
 from studio.models.wire import Fault
 from studio.storage.event_loop import block_on
@@ -27,7 +27,7 @@ class Tide(BaseModel):
 
 def ask(agent, streamed=False, **keys):
     async def asking():
-        model = Model(Role(agent, {}, ""), timeout=30)
+        model = Model(make_role(agent, {}, ""), timeout=30)
         return await model.ainvoke([HumanMessage("When?")], streaming=streamed, **keys)
 
     return block_on(asking())

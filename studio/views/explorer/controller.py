@@ -11,10 +11,10 @@ from weakref import WeakSet
 
 from studio import events
 from studio.agency import Agency, Redo
-from studio.engine.retakes import Retake
 from studio.errors import StudioError, UsageError, did_you_mean
 from studio.models.client import has_understudy
 from studio.run import awatch, list_runs, load_record
+from studio.runner.retakes import Retake
 from studio.storage.event_loop import CALLERS_LOOP, GLANCE, spare_loop
 from studio.storage.record import Record
 from studio.storage.saved import is_path

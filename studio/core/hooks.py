@@ -1,0 +1,135 @@
+"""The six places where a feature plugs in. In the life of a task, they come in this order:
+
+    awrap_task              around all that follows
+        aprepare_task       before the task is added to its thread
+        awrap_model_call    around each model call. Then, depending on the reply, either
+            awrap_plan          around the planning of each call, before the reply is stored, and
+            awrap_tool_call     around the running of each call, after it is stored,
+        or  acheck_answer       before an answer is stored
+
+A hook named `awrap_...` has the shape of LangChain's middleware. It gets a request and a `handler`, which
+stands for the later features and the core. It may change the request, change what the handler returns, or
+answer by itself and not call the handler at all.
+
+To add a feature, subclass `Feature` in a file of its own, and list the class in ../features/__init__.py:
+
+    class Brevity(Feature):
+        async def acheck_answer(self, answer):
+            if len(answer.text.split()) > 500:
+                raise ModelRetry("The answer is over 500 words.")
+"""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self, TypeVar
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+
+from studio.core.messages import Messages, PlannedCall
+from studio.core.roles import Tool
+from studio.core.tasks import Task, Turn
+
+Given = TypeVar("Given")
+Made = TypeVar("Made")
+Handler = Callable[[Given], Awaitable[Made]]
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """What a model is about to be sent. Changing it does not change the stored history."""
+
+    task: Task  # the task in hand
+    model: Any  # the chat model, with the agent's tools bound
+    system_prompt: str  # sent before the messages
+    messages: Messages  # at first, the task's whole history
+    model_settings: dict[str, Any] = field(default_factory=dict)  # keywords for the model's `ainvoke`
+
+    def override(self, **changes: Any) -> Self:
+        """Return a copy with some fields changed."""
+        return replace(self, **changes)
+
+    def with_settings(self, **added: Any) -> Self:
+        """Return a copy with more `model_settings`."""
+        return replace(self, model_settings=self.model_settings | added)
+
+
+@dataclass
+class ModelResponse:
+    """What came back from a model, or from a feature in its place."""
+
+    message: AIMessage  # the reply
+    note: dict[str, Any] = field(default_factory=dict)  # to be stored with the reply
+    fault: str | None = None  # why its text cannot be the answer
+    call_errors: dict[int, str] = field(default_factory=dict)  # why calls cannot run, by their position
+    steps: Messages = ()  # messages to be stored before the reply
+    kind: str | None = None  # if set, the reply is stored as this kind, and is neither planned nor checked
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    """A call that is about to be planned, or to be run."""
+
+    task: Task  # the caller's task
+    reply: AIMessage  # the reply that made this call, and perhaps others
+    call: PlannedCall  # while it is being planned, it has no agent or thread yet
+    tool: Tool  # the tool that the call names
+    arguments: dict[str, Any]  # what the tool is to get: at first, what the model wrote
+
+    def override(self, **changes: Any) -> Self:
+        """Return a copy with some fields changed."""
+        return replace(self, **changes)
+
+
+@dataclass
+class Answer:
+    """An answer that is being checked. A feature may change any field but `task`."""
+
+    task: Task  # the task that it answers
+    text: str  # what the reader will get: at first, what the model wrote
+    note: dict[str, Any]  # to be stored with the answer, if it passes
+    is_last_try: bool  # whether a fault would end the task, with no further repair
+    unmet: list[dict[str, str]] = field(default_factory=list)  # what it lacks, though it is delivered
+
+
+class Feature:
+    """A part of the engine that can be left out. As it stands, each hook changes nothing."""
+
+    def __init__(self, turn: Turn) -> None:
+        """A feature is made anew for each turn. What must survive a crash goes in a message's note."""
+        self.turn = turn
+
+    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+        """Have an agent do a task, and return its history up to the answer. This runs again on a resume."""
+        return await handler(task)
+
+    async def aprepare_task(self, task: Task, messages: list[BaseMessage]) -> None:
+        """Change, in place, the messages that are about to be added for a task. The last one gives it."""
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
+    ) -> ModelResponse:
+        """Get the next reply."""
+        return await handler(request)
+
+    async def awrap_plan(
+        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
+    ) -> PlannedCall:
+        """Decide where a call goes. Raise `ModelRetry` to refuse it."""
+        return await handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
+    ) -> ToolMessage:
+        """Get a call's result. Raise `ModelRetry` to make it an error, or `Halt` to stop for now."""
+        return await handler(request)
+
+    async def acheck_answer(self, answer: Answer) -> None:
+        """Check or change an answer. Raise `ModelRetry` to send it back to the model."""
+
+
+def chain(hooks: Sequence[Callable[..., Any]], handler: Handler[Given, Made]) -> Handler[Given, Made]:
+    """Put hooks around a handler. The first is the outermost: it sees the request first, and the end last."""
+    for hook in reversed(hooks):
+        handler = partial(hook, handler=handler)
+    return handler

@@ -1,1 +1,0 @@
-"""One LangGraph loop that runs every agent. docs/architecture.md says in what order to read it."""

@@ -1,1 +1,0 @@
-"""What a team depends on, kept by code: `must_call`, `receives` and `sections`."""

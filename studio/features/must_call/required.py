@@ -1,0 +1,137 @@
+"""Which calls an agent still has to make.
+
+That is worked out from the stored conversation at each step, so a crash cannot lose track of it.
+"""
+
+from collections.abc import Collection
+
+from langchain_core.messages import BaseMessage
+
+from studio.config.roles import PythonTool, TransferTool, tool_for
+from studio.core.messages import Messages, ModelRetry, calls_of, find_last, kind_of, note_of, succeeded
+from studio.core.tasks import Task
+from studio.features.limits import may_delegate
+from studio.features.shared.sources import attempts, batches, latest_attempts, shortfalls, was_tried
+from studio.features.shared.turn import StoredTurn
+from studio.text import first_words
+
+DETOURS = 3  # steps with other calls, such as revisions, before nothing but the due call will do
+NOT_YET = "This call was not run. Call {} first, and wait for the result."
+
+
+class RequiredCalls:
+    """Where a conversation stands with its agent's `must_call`. Each name in that list is a step."""
+
+    def __init__(self, turn: StoredTurn, task: Task) -> None:
+        self.role, self.roles, self.steps = task.role, turn.roles, task.role.agent.must_call
+        self.due: str | None = None  # the step that has to be called before the agent may answer
+        self.optional: list[str] = []  # on a later task, the steps that it may go back to
+        self.excused = False  # a step has fallen short in this task, so the agent may say what is missing
+        self.unmet: list[str] = []  # why an answer would now be incomplete
+        self.unfinished: list[str] = []  # the steps that have never succeeded, or whose latest call has not
+        self.chosen: str | None = None  # the one of `optional` that the model has named, and not yet called
+        self.misses = 0  # the replies in a row that had no call which could run
+        self.detours = 0  # the replies with other calls since the last step succeeded
+        if self.steps:
+            self._read(task.history, may_delegate(turn, task), is_entry=task.parent is None)
+
+    def _read(self, history: Messages, may_delegate: bool, is_entry: bool) -> None:
+        """Work out every field from the thread's history."""
+        start = find_last(history, "task")
+        is_later = any(succeeded(message, "answer") for message in history[:start])
+        done, last_success = progress(self.steps, history)
+        for step in self.steps:
+            if step not in self.steps[:done] or shortfalls(latest_attempts(history, step)):
+                self.unfinished.append(step)
+        # After an incomplete answer, the rest is owed again only once the call that failed has succeeded.
+        owed = self.steps[done:] if not is_later or last_success > start else ()
+        if owed:
+            self.due = next((step for step in self.steps[:done] if step in self.unfinished), owed[0])
+        if is_later:
+            offered = (it for it in self.steps if self._remembers(it) or it in self.unfinished)
+            self.optional = [step for step in offered if not self._waits_for(step, ())]
+        for at in range(start, len(history)):
+            self._take_in(history[at], is_detour=at > last_success)
+        self.due = self.due or self.chosen
+
+        short = {step: shortfalls(attempts(history[start:], step)) for step in self.steps}
+        if self.due:
+            too_deep = not may_delegate and not isinstance(tool_for(self.role, self.due), PythonTool)
+            if too_deep or any(was_tried(each.call) for each in short[self.due]):
+                self.due = None
+        for step, found in short.items():
+            # A report that is incomplete gives its own reasons, which the answer passes on.
+            if failure := next((each for each in found if each.failed), None):
+                cause = failure.text.removeprefix("Error: ").partition("\nThread id: ")[0]
+                self.unmet.append(f"It must call {step}, and that call failed: {first_words(cause, 200)}")
+            elif not found and (step in owed or (step in self.unfinished and not is_entry)):
+                # The user may go on to something else. A worker that is asked again still lacks the call.
+                self.unmet.append(f"It must call {step}, and has not.")
+        self.excused = not self.due and bool(self.unmet or any(short.values()))
+
+    def _remembers(self, step: str) -> bool:
+        """A stateless agent has forgotten its report, and could only start again."""
+        return step not in self.roles or self.roles[step].agent.memory
+
+    def _take_in(self, message: BaseMessage, *, is_detour: bool) -> None:
+        """Update the counts and the choices with one message of the task in hand."""
+        note = note_of(message)
+        if "chose" in note:  # see by_schema.py
+            self.chosen, self.detours = note["chose"] if note["chose"] in self.steps else None, 0
+            self.optional = self.optional if self.chosen else []
+        elif "set_aside" in note:
+            self.misses += 1
+        elif kind_of(message) == "calls":
+            tried = [call for call in calls_of(message) if was_tried(call)]
+            called = {name for call in tried for name in (call.tool, call.agent)}
+            self.optional = [step for step in self.optional if step not in called]
+            self.chosen = None if self.chosen in called else self.chosen
+            self.misses = 0 if tried else self.misses + 1
+            self.detours += bool(tried) and is_detour
+        elif kind_of(message) == "draft":  # it has begun to answer
+            self.optional = []
+
+    def _waits_for(self, step: str | None, beside: Collection[str | None]) -> str | None:
+        """Return the first step before this one that is unfinished, or is being called `beside` it."""
+        earlier = self.steps[: self.steps.index(step)] if step in self.steps else self.steps
+        return next((each for each in earlier if each in self.unfinished or each in beside), None)
+
+    def objection(
+        self, tool: str, agent: str | None, beside: Collection[str | None] = ()
+    ) -> ModelRetry | None:
+        """Say why a call may not be made yet, if it may not. `beside` are the steps that its reply calls.
+
+        The order holds on later tasks too, and a hand-off comes after every step.
+        """
+        step = next((name for name in (tool, agent) if name in self.steps), None)
+        first = self._waits_for(step, beside)
+        if first and (step or isinstance(self.role.tools[tool], TransferTool)):
+            return ModelRetry(NOT_YET.format(first))
+        if self.due not in (None, step) and self.detours >= DETOURS:
+            return ModelRetry(NOT_YET.format(self.due), postponed=True)
+        return None
+
+    def tool_choice(self) -> str:
+        """Return the due tool's name, or "any" while the model may also go back to another."""
+        tool = tool_for(self.role, str(self.due))
+        others = [other for other in self.role.tools.values() if other is not tool]
+        return tool.name if all(self.objection(other.name, other.agent) for other in others) else "any"
+
+    def purpose(self, step: str) -> str:
+        """Say what a step is for, for a request in which its tool is not on offer to say so."""
+        if step not in self.roles:
+            return self.role.tools[step].schema["function"].get("description", "")
+        agent = self.roles[step].agent
+        return agent.description + (f" Writes {', '.join(agent.sections)}." if agent.sections else "")
+
+
+def progress(steps: tuple[str, ...], history: Messages) -> tuple[int, int]:
+    """Count the steps that have succeeded in order, and find the reply that called the last of them."""
+    done, position = 0, -1
+    for step in steps:
+        calls = (each for batch in batches(history, step) for each in batch)
+        success = next((each for each in calls if each.reply > position and not each.fell_short), None)
+        if success is None:
+            break
+        done, position = done + 1, success.reply
+    return done, position

@@ -1,0 +1,1 @@
+"""`tools`: running a user's Python functions and LangChain tools."""

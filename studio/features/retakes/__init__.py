@@ -1,0 +1,1 @@
+"""Retakes: playing a run again, and reusing what it has already paid for."""

@@ -1,0 +1,1 @@
+"""`sections`: the headings that a report must have, and the text that is put under them."""

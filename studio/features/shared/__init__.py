@@ -1,0 +1,1 @@
+"""What several features use. Nothing in this folder is a feature itself."""

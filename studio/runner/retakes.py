@@ -1,0 +1,89 @@
+"""A retake plays a source's user messages again, as a new run. Until it ends, it has a copy of the source."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import BaseMessage
+
+from studio.agent import as_tuple
+from studio.config.team import Team
+from studio.core.messages import Messages, has_failed, kind_of
+from studio.errors import UsageError
+from studio.features.retakes.recording import Recording, users_messages
+from studio.storage import runs
+from studio.storage.content import Content
+from studio.storage.rebuild import open_run
+from studio.storage.saved import StoredRun
+from studio.storage.saver import Saver
+
+
+@dataclass
+class Retake:
+    """What `Agency.retake` was asked."""
+
+    source: Any  # a thread id, a path, or a `Run`
+    redo: Sequence[Any] | str = ()
+    offline: bool = False
+    run_tools: bool = False
+
+    async def load(self, team: Team) -> StoredRun:
+        self.redo = [team.exact_name(agent) for agent in as_tuple(self.redo)]
+        if self.redo and self.offline:
+            raise UsageError("`redo` asks a model again, and `offline` asks none. Give one of the two.")
+        source = await open_run(
+            getattr(self.source, "file", None) or getattr(self.source, "thread_id", self.source)
+        )
+        if not users_messages(source):
+            raise UsageError(f"Run {source.thread_id} has no message yet, so there is nothing to retake.")
+        return source
+
+    def begin(self, source: StoredRun, saver: Saver, context: Any) -> Recording:
+        """The copy is stored with the first message, so a retake can be resumed when its source is gone.
+
+        `context` is the one that was given for all messages, if one was.
+        """
+        saver.row.retake = {"redo": self.redo, "offline": self.offline, "run_tools": self.run_tools}
+        saver.row.retake |= {"played": 1, "own_context": context is not None, "contexts": source.contexts}
+        saver.row.source = source.thread_id
+        saver.add_source(source.as_json())
+        return Recording(source, saver.row.thread_id, list(self.redo), self.offline)
+
+
+async def resumed_recording(saver: Saver) -> Recording:
+    row = saver.row
+    text = await runs.source_of(saver.connection, row.thread_id)
+    source = await asyncio.to_thread(StoredRun.from_json, text, f"The source of {row.thread_id}")
+    return Recording(source, row.thread_id, row.retake["redo"], row.retake["offline"])
+
+
+def context_of(recording: Recording, row: runs.RunRow) -> Any:
+    """The context that the message in hand was given in the source, or None if it kept the one before."""
+    if row.retake.get("own_context"):
+        return None
+    return row.retake.get("contexts", {}).get(recording.messages[row.retake["played"] - 1][1].id)
+
+
+def message_of(
+    messages: list[tuple[str, BaseMessage]], number: int, team: Team
+) -> tuple[Content, str | None]:
+    """A user's message, and its recipient. A team's only entry gets it, whatever that is now called."""
+    entry, message = messages[number]
+    return message.content, entry if entry in team.entries else None
+
+
+def next_message(
+    recording: Recording, row: runs.RunRow, history: Messages, team: Team
+) -> tuple[Content | None, str | None] | None:
+    """What the user did next, if the last message has got far enough. `history` is empty if it halted."""
+    played = row.retake["played"]
+    is_answered = history and not has_failed(history[-1])
+    if history and not is_answered:
+        theirs = recording.source.threads.get(recording.source.entries.get(row.entry, ""), [])
+        if [kind_of(each) for each in theirs[len(history) : len(history) + 1]] == ["correction"]:
+            return None, None  # the source's answer failed here too, and they resumed it
+    if played == len(recording.messages) or not (is_answered or recording.was_cut_short(played - 1)):
+        return None
+    row.retake["played"] += 1  # the row is stored with that message
+    return message_of(recording.messages, played, team)
