@@ -3,173 +3,85 @@
 import asyncio
 import os
 import socket
-from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Awaitable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 from weakref import WeakSet
 
 import psycopg
 from psycopg.rows import DictRow
-from pydantic_core import to_json
 
 from studio.config import settings
 
 T = TypeVar("T")
-TableRow = tuple[str, dict[str, Any]]  # a table's name, and a row for it
-PULSE = 0.5  # seconds between two looks at a connection that holds a lock
-GIVE_WAY = 8  # rounds of the event loop, at most, that a write waits for others. More saves no more CPU.
-BATCH_BYTES = 16_000_000  # past this, the next write gets a statement of its own
-
-# One statement, so one transaction and one round trip, however many rows it carries. A row's `blob` travels
-# beside the JSON, which could hold no more than 256 MB, and the row says where in those bytes it is.
-WRITE = """
-WITH batch AS (SELECT %s::jsonb AS rows, %b::bytea AS bytes),
-blobs AS (
-    INSERT INTO checkpoint_blobs
-    SELECT thread_id, checkpoint_ns, channel, version, type, substr(bytes, start, size)
-    FROM batch, jsonb_to_recordset(rows -> 'checkpoint_blobs')
-    AS (thread_id text, checkpoint_ns text, channel text, version text, type text, start int, size int)
-    ON CONFLICT DO NOTHING),
-writes AS (  -- a negative index marks a task's interrupt or the answers to it, of which the newest counts
-    INSERT INTO checkpoint_writes
-    SELECT DISTINCT ON (checkpoint_id, task_id, idx)
-        thread_id, checkpoint_ns, checkpoint_id, task_id, idx, channel, type,
-        substr(bytes, start, size), task_path
-    FROM batch, jsonb_to_recordset(rows -> 'checkpoint_writes')
-    AS (thread_id text, checkpoint_ns text, checkpoint_id text, task_id text, idx int,
-        channel text, type text, start int, size int, task_path text)
-    ORDER BY checkpoint_id, task_id, idx, start DESC
-    ON CONFLICT (thread_id, checkpoint_ns, checkpoint_id, task_id, idx)
-    DO UPDATE SET type = excluded.type, blob = excluded.blob WHERE excluded.idx < 0),
-prompts AS (
-    INSERT INTO studio_prompts SELECT r.* FROM batch,
-    jsonb_populate_recordset(NULL::studio_prompts, rows -> 'studio_prompts') r ON CONFLICT DO NOTHING),
-checkpoints AS (
-    INSERT INTO checkpoints SELECT r.* FROM batch,
-    jsonb_populate_recordset(NULL::checkpoints, rows -> 'checkpoints') r ON CONFLICT DO NOTHING)
-INSERT INTO studio_runs SELECT DISTINCT ON (thread_id) thread_id, format, state, now(), details FROM batch,
-jsonb_populate_recordset(NULL::studio_runs, rows -> 'studio_runs') WITH ORDINALITY
-ORDER BY thread_id, ordinality DESC
-ON CONFLICT (thread_id) DO UPDATE
-SET format = excluded.format, state = excluded.state, updated = excluded.updated, details = excluded.details
-"""
-# Apart, because a role that may not create tables can do without this one.
-WRITE_WITH_LABELS = WRITE.replace(
-    "\nblobs AS (",
-    """
-labels AS (
-    INSERT INTO studio_labels (thread_id, context) SELECT thread_id, context::jsonb
-    FROM batch, jsonb_to_recordset(rows -> 'studio_labels') AS (thread_id text, context text)
-    ON CONFLICT (thread_id) DO UPDATE SET context = excluded.context),
-blobs AS (""",
-)
-
-
-class Write(NamedTuple):
-    rows: list[TableRow]
-    stored: asyncio.Future[None]
-
-    @property
-    def size(self) -> int:
-        return sum(len(row.get("blob", b"")) for _, row in self.rows)
-
-    def settle(self, failure: Exception | None) -> None:
-        if not self.stored.done():
-            self.stored.set_exception(failure) if failure else self.stored.set_result(None)
+TableRow = tuple[str, dict[str, Any]]  # the name of one of our tables, and a row for it
+Write = TableRow | Callable[[], Awaitable[Any]]  # a row, or a call to the checkpointer
+PULSE = 0.5  # seconds between two checks of a connection that holds a lock
+INSERT = {
+    "studio_runs": """INSERT INTO studio_runs
+        VALUES (%(thread_id)s, %(format)s, %(state)s, now(), %(details)s)
+        ON CONFLICT (thread_id) DO UPDATE
+        SET format = excluded.format, state = excluded.state, updated = now(), details = excluded.details""",
+    "studio_prompts": """INSERT INTO studio_prompts VALUES (%(thread_id)s, %(digest)s, %(prompt)s)
+        ON CONFLICT DO NOTHING""",
+    "studio_labels": """INSERT INTO studio_labels (thread_id, context) VALUES (%(thread_id)s, %(context)s)
+        ON CONFLICT (thread_id) DO UPDATE SET context = excluded.context""",
+}
 
 
 class Connection:
-    """Rows that arrive while the connection is writing go out together in its next statement."""
+    """A connection whose users take turns, so that no run's statement lands in another's transaction."""
 
     def __init__(self, raw: psycopg.AsyncConnection[DictRow], conninfo: str) -> None:
         self.raw, self.conninfo = raw, conninfo
         self.users = 0
         self.limit = settings.number("STUDIO_DB_TIMEOUT", 20, least=0.1)
         self.stalled = False  # it has missed its limit. It stays open while it is used, to keep its locks.
-        self.queue: deque[Write] = deque()
-        self.sending: list[Write] = []
-        self.writer: asyncio.Task[None] | None = None
+        self.in_use = asyncio.Lock()
         self.guards: set[asyncio.Timeout] = set()
         self.watcher: asyncio.Task[psycopg.Error | None] | None = None
         ALL.add(self)
 
     @property
     def usable(self) -> bool:
+        """Whether it is open, and has answered in time so far."""
         return not (self.stalled or self.raw.closed)
 
-    async def limited(self, work: Awaitable[T]) -> T:
-        """Wait for work on the connection. It is never cancelled, which could hit another run's statement."""
-        task = asyncio.ensure_future(work)
-        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # it may outlive this wait
-        if self.stalled:
-            task.cancel()  # before it has begun
-        elif (await asyncio.wait([task], timeout=self.limit))[0]:
-            return task.result()
-        raise self._stall()
+    async def use(self, work: Callable[[], Awaitable[T]]) -> T:
+        """Do some work alone on the connection, after all the work that was asked for before it.
 
-    def _stall(self) -> psycopg.Error:
-        """Give up on this connection, and on every write that waits for it."""
-        error = psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
-        self.stalled = True
-        for write in (*self.sending, *self.queue):
-            write.settle(error)
-        self.queue.clear()
+        If the caller is cancelled, the work still goes on. So a stopped run's last step is stored, and that
+        happens before the statement that gives up its lock.
+        """
+        return await asyncio.shield(in_background(self._use(work)))
+
+    async def _use(self, work: Callable[[], Awaitable[T]]) -> T:
+        async with self.in_use:
+            if not self.stalled:
+                task = in_background(work())
+                await asyncio.wait([task], timeout=self.limit)
+                if task.done():
+                    return task.result()
+            self.stalled = True
         if not self.users:
             self._hang_up()
-        return error
+        raise psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
 
     async def ask(self, query: str, *values: Any) -> list[DictRow]:
-        cursor = await self.limited(self.raw.execute(query, values, binary=True))
+        """Run one statement, and return its rows."""
+        cursor = await self.use(lambda: self.raw.execute(query, values, binary=True))
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
-    async def write(self, rows: list[TableRow]) -> None:
-        """Store all of the rows or none."""
-        if self.stalled:
-            raise self._stall()
-        self.queue.append(write := Write(rows, asyncio.get_running_loop().create_future()))
-        if self.writer is None:
-            self.writer = asyncio.create_task(self._drain())
-        await write.stored
+    async def write(self, writes: Sequence[Write]) -> None:
+        """Store all of these, or none."""
 
-    async def _drain(self) -> None:
-        while await self._has_writes():
-            self.sending, size = [], 0
-            while self.queue and size < BATCH_BYTES:
-                self.sending.append(self.queue.popleft())
-                size += self.sending[-1].size
-            timer = asyncio.get_running_loop().call_later(self.limit, self._stall)  # cheaper than `limited`
-            await self._send(self.sending)
-            timer.cancel()
-        self.sending = []
-        self.writer = None
+        async def together() -> None:
+            async with self.raw.transaction():
+                for each in writes:
+                    await (each() if callable(each) else self.raw.execute(INSERT[each[0]], each[1]))
 
-    async def _has_writes(self) -> bool:
-        """Let other runs that are about to write go first, so that one statement carries their rows too."""
-        if self.queue:
-            for _ in range(min(self.users - 1, GIVE_WAY)):
-                await asyncio.sleep(0)  # which takes no time unless they have work to do
-        return bool(self.queue)
-
-    async def _send(self, batch: list[Write]) -> None:
-        tables, blobs, failure = defaultdict(list), bytearray(), None
-        for table, row in (row for write in batch for row in write.rows):
-            if "blob" in row:
-                blob, row = row["blob"], {**row, "blob": None, "start": len(blobs) + 1}
-                row["size"] = len(blob)
-                blobs += blob
-            tables[table].append(row)
-        try:
-            statement = WRITE_WITH_LABELS if "studio_labels" in tables else WRITE
-            await self.raw.execute(statement, [to_json(tables).decode(), blobs])
-        except Exception as error:
-            failure = error
-        for write in batch:
-            if failure and len(batch) > 1 and self.usable:  # the fault may be in one run's rows alone
-                await self._send([write])
-            else:
-                write.settle(failure)
+        await self.use(together)
 
     @asynccontextmanager
     async def guarded(self) -> AsyncIterator[None]:
@@ -199,18 +111,21 @@ class Connection:
         return None
 
     def leave(self) -> None:
+        """Say that one of its users has finished."""
         self.users -= 1
         if self.stalled and not self.users:
             self._hang_up()
 
     async def close(self) -> None:
+        """Close the connection, even if the server has stopped answering."""
         if self.stalled:
             self._hang_up()
-        async with self.raw.lock:  # a socket that is closed under a statement confuses the event loop
+        # A socket that is closed under a statement confuses the event loop.
+        async with self.in_use, self.raw.lock:
             await self.raw.close()
 
     def _hang_up(self) -> None:
-        """Unlike closing the connection, this also ends the statement that still waits on it."""
+        """Shut the socket. Unlike closing the connection, this ends the statement that still waits on it."""
         with (
             suppress(psycopg.Error, OSError),
             socket.socket(fileno=socket.dup(self.raw.fileno())) as wire,
@@ -218,11 +133,18 @@ class Connection:
             wire.shutdown(socket.SHUT_RDWR)
 
 
+def in_background(work: Awaitable[T]) -> asyncio.Future[T]:
+    """Start work that may outlive whoever waits for it. If it then fails, asyncio has nothing to log."""
+    task = asyncio.ensure_future(work)
+    task.add_done_callback(lambda _: task.cancelled() or task.exception())
+    return task
+
+
 ALL: WeakSet[Connection] = WeakSet()
 
 
 def disown_connections() -> None:
-    """A forked child has copies of our sockets, and would keep a run's lock alive after we have died."""
+    """Drop a forked child's copies of our sockets, which would keep a run's lock after we have died."""
     with Path(os.devnull).open("rb") as nothing:
         for connection in ALL:
             with suppress(psycopg.Error):

@@ -46,7 +46,6 @@ async def sole_writer(
     if waited := in_process.locked():
         on_wait()
     await in_process.acquire()
-    ended_well = False
     try:
         while not await try_lock(connection, root):
             if not waited:
@@ -55,10 +54,9 @@ async def sole_writer(
             await asyncio.sleep(POLL)
         async with connection.guarded():
             yield threads
-        ended_well = True
     finally:
         connection.users += 1
-        releasing.add(task := asyncio.create_task(release(connection, root, threads, flush=not ended_well)))
+        releasing.add(task := asyncio.create_task(release(connection, root, threads)))
         task.add_done_callback(releasing.discard)
         task.add_done_callback(lambda _: in_process.release())
         if running(threads):
@@ -71,23 +69,20 @@ def running(threads: Threads) -> bool:
     return not all(thread.done() for thread in threads)
 
 
-async def release(connection: Connection, root: str, threads: Threads, *, flush: bool) -> None:
+async def release(connection: Connection, root: str, threads: Threads) -> None:
     try:
-        await unlock_after(threads, connection, root, flush=flush)
+        await unlock_after(threads, connection, root)
     finally:
         connection.leave()
     while running(threads):  # the lock was lost with its connection, so take it again if nobody else has
         with suppress(StudioError):
             async with connected() as connection:
                 if await try_lock(connection, root):
-                    await unlock_after(threads, connection, root, flush=False)
+                    await unlock_after(threads, connection, root)
         await asyncio.sleep(POLL)
 
 
-async def unlock_after(threads: Threads, connection: Connection, root: str, *, flush: bool) -> None:
-    if flush:  # a stopped run's last rows must land while it still holds the lock, and writes keep order
-        with suppress(psycopg.Error):
-            await connection.write([])
+async def unlock_after(threads: Threads, connection: Connection, root: str) -> None:
     while running(threads) and not connection.raw.closed:
         with suppress(psycopg.Error):
             await connection.ask("SELECT")  # which finds out if the connection has died

@@ -6,14 +6,14 @@ they are passed over, and such a run opens whole.
 """
 
 from collections import defaultdict
+from functools import partial
 
 from langgraph.checkpoint.base import CheckpointTuple, PendingWrite
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 
 from studio.storage.connection import Connection
+from studio.storage.upgrade import upgrade
 
-StoredThread = tuple[CheckpointTuple | None, list[PendingWrite]]
-Steps = dict[int, list[PendingWrite]]  # the writes of each step that has ended, which never change
 LOGS = ("messages", "spawned")  # the state's channels, which are rebuilt by replaying their writes
 # `OFFSET 0` has each step's writes looked up by index, even before Postgres has statistics on the table.
 EARLIER_WRITES = f"""
@@ -27,20 +27,47 @@ WHERE steps.thread_id = %s AND steps.checkpoint_ns = '' AND channel IN {LOGS}
 ORDER BY step, task_path COLLATE "C", task_id COLLATE "C", idx"""
 
 
-async def load_thread(connection: Connection, thread_id: str, known: Steps) -> StoredThread:
-    """`known` has the steps that were read before, and gets the others."""
-    library, place = AsyncPostgresSaver(connection.raw), {"thread_id": thread_id}
-    latest = await connection.limited(library.aget_tuple({"configurable": place}))
-    if latest and (parents := latest.metadata.get("parents")):
-        place["checkpoint_id"] = parents[""]
-        latest = await connection.limited(library.aget_tuple({"configurable": place}))
-    if latest is None:
-        return None, []
-    for channel in LOGS:
-        latest.checkpoint["channel_values"].pop(channel, None)
-    last, new = latest.metadata["step"] - 1, defaultdict(list)
-    for row in await connection.ask(EARLIER_WRITES, thread_id, max(known, default=-2) + 1, last):
-        value = library.serde.loads_typed((row["type"], row["blob"]))
-        new[row["step"]].append((row["task_id"], row["channel"], value))
-    known.update(new)
-    return latest, [write for step, writes in known.items() if step <= last for write in writes]
+class Replay:
+    """One thread. A step that has ended never changes, so it is read only once."""
+
+    def __init__(self, connection: Connection, thread_id: str) -> None:
+        self.connection, self.thread_id = connection, thread_id
+        self.library = AsyncPostgresSaver(connection.raw)
+        self.steps: dict[int, list[PendingWrite]] = {}  # the writes of each step, in order
+        self.step_of: dict[str, int] = {}  # by the id of each checkpoint that `latest` has returned
+
+    async def latest(self) -> CheckpointTuple | None:
+        """Read the latest checkpoint, without any copy of the state that it holds."""
+        latest = await self._checkpoint(None)
+        if latest and latest.metadata.get("parents"):
+            latest = await self._checkpoint(latest.metadata["parents"][""])
+        if latest:
+            self.step_of[latest.checkpoint["id"]] = latest.metadata["step"]
+            for channel in LOGS:
+                latest.checkpoint["channel_values"].pop(channel, None)
+        return latest
+
+    async def _checkpoint(self, checkpoint_id: str | None) -> CheckpointTuple | None:
+        address = {"thread_id": self.thread_id, "checkpoint_id": checkpoint_id}
+        return await self.connection.use(partial(self.library.aget_tuple, {"configurable": address}))
+
+    async def writes_before(self, checkpoint_id: str, channel: str) -> list[PendingWrite]:
+        """Return all that was added to one channel before a checkpoint."""
+        first, last = max(self.steps, default=-2) + 1, self.step_of[checkpoint_id] - 1
+        if first <= last:
+            new = defaultdict(list)
+            for row in await self.connection.ask(EARLIER_WRITES, self.thread_id, first, last):
+                value = self.library.serde.loads_typed((row["type"], row["blob"]))
+                new[row["step"]].append((row["task_id"], row["channel"], value))
+            self.steps |= new
+            upgrade([message for *_, messages in self._writes("messages", last) for message in messages])
+        return self._writes(channel, last)
+
+    def _writes(self, channel: str, last: int) -> list[PendingWrite]:
+        return [
+            each
+            for step, writes in self.steps.items()
+            if step <= last
+            for each in writes
+            if each[1] == channel
+        ]

@@ -113,7 +113,8 @@ def test_a_thread_that_was_read_while_its_answer_was_being_stored_is_free_afterw
     write, answered, storing, turned_away = Connection.write, *(asyncio.Event() for _ in range(3))
 
     async def slow_write(line, rows):
-        if answered.is_set() and any("shared" in row["thread_id"] for _, row in rows):
+        threads = [each.args[0]["configurable"]["thread_id"] for each in rows if callable(each)]
+        if answered.is_set() and any("shared" in thread_id for thread_id in threads):
             storing.set()
             await turned_away.wait()
         await write(line, rows)

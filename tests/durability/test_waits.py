@@ -5,7 +5,6 @@ import gc
 import random
 import resource
 import threading
-from contextlib import AsyncExitStack
 
 import psycopg
 import pytest
@@ -131,32 +130,11 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
             try:
                 async with asyncio.timeout(20), sole_writer(connection, runs.new_id(), pytest.fail):
                     await connection.write([])
-                return connection.writer is not None
+                return connection.in_use.locked()
             finally:
                 others.cancel()
 
     assert block_on(main())
-
-
-def test_runs_that_write_at_nearly_the_same_time_share_a_transaction(monkeypatch):
-    monkeypatch.setenv("STUDIO_CONNECTIONS", "1")
-
-    async def write_after(connection, rounds):
-        for _ in range(rounds):
-            await asyncio.sleep(0)
-        await connection.write(
-            [("studio_prompts", {"thread_id": "a", "digest": str(rounds), "prompt": "ok"})]
-        )
-
-    async def main():
-        async with AsyncExitStack() as stack:
-            lines = [await stack.enter_async_context(connected()) for _ in range(5)]
-            await asyncio.gather(
-                *(write_after(connection, rounds) for rounds, connection in enumerate(lines))
-            )
-
-    block_on(main())
-    assert sql("SELECT count(*), count(DISTINCT xmin::text) FROM studio_prompts") == [(5, 1)]
 
 
 def test_a_write_that_is_refused_fails_no_other_runs_write():
