@@ -1,4 +1,8 @@
-"""Durable teams of LangGraph agents. Names load on first use, so `import studio` starts nothing."""
+"""Durable teams of LangGraph agents.
+
+Describe each agent as an `Agent`, put them in an `Agency`, and call its `run`. Each name is imported on first
+use, so `import studio` starts nothing.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -16,7 +20,7 @@ if TYPE_CHECKING:
     from studio.usage import Price, Usage
     from studio.views.explorer import Explorer as Explorer
 
-HOMES = {
+NAMES_BY_MODULE = {
     "agency": ["Agency"],
     "agent": ["Agent", "Handoff", "SendMessage"],
     "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
@@ -41,7 +45,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name == "events":
         return import_module("studio.events")
-    for module, names in HOMES.items():
+    for module, names in NAMES_BY_MODULE.items():
         if name in names:
             return getattr(import_module(f"studio.{module}"), name)
     raise AttributeError(f"module 'studio' has no attribute {name!r}")

@@ -28,39 +28,76 @@ Redo = Sequence[Agent | str] | str
 
 
 class RunOptions(TypedDict, total=False):
-    recipient_agent: Who  # which of the entries the message is for
-    context: Any  # JSON data for the tools, which no model sees
-    key: str | int | None  # your own id for the run, in place of a thread id
-    config: RunnableConfig | None  # LangChain's callbacks, tags and metadata
+    """The keyword arguments of `Agency.run`."""
+
+    recipient_agent: Who
+    """The entry that the message is for, if the team has several."""
+    context: Any
+    """JSON data for the tools. It is stored with the run, and no model sees it."""
+    key: str | int | None
+    """Your own id for the run, such as a ticket's number, to use in place of a thread id."""
+    config: RunnableConfig | None
+    """LangChain's `callbacks`, `tags` and `metadata`, which reach every model and tool."""
 
 
 class ResumeOptions(TypedDict, total=False):
+    """The keyword arguments of `Agency.resume`."""
+
     approve: bool
-    arguments: dict[str, Any] | None  # with an approval, those to change
-    reject: str | None  # the reason
-    answer: Any  # what a waiting `interrupt()` is to return
-    call: str | None  # which call is meant, if several are waiting
+    """Whether to let the waiting call run."""
+    arguments: dict[str, Any] | None
+    """With an approval, the arguments that replace the model's."""
+    reject: str | None
+    """The reason for refusing the waiting call, which the model is told."""
+    answer: Any
+    """The value that a waiting `interrupt()` is to return."""
+    call: str | None
+    """The id of the call that is meant, if several are waiting."""
     config: RunnableConfig | None
+    """LangChain's `callbacks`, `tags` and `metadata`, which reach every model and tool."""
 
 
 class Agency(Team):
-    """`Agency(ceo, communication_flows=[(ceo, dev)])`, or `Agency.load(folder)`. `Team` has the arguments."""
+    """A team of agents that you can run. Every step is stored, so a run survives a crash.
 
-    thread_id: str | None = None  # the thread that `get_response` continues
+        agency = Agency(ceo, communication_flows=[(ceo, dev)])  # or Agency.load(folder)
+        run = agency.run("Build a booking page")
+
+    Args:
+        *entries: The agents that the user may address. Those that they link to join the team too.
+        communication_flows: Pairs `(sender, recipient)`, each of which lets the first message the second.
+            A third part may be `Handoff`, or a subclass of `SendMessage`.
+        agents: Further members, for links that are written as names.
+        shared_instructions: Text that comes before every agent's system prompt.
+        send_message_tool_class: A subclass of `SendMessage` that adds fields to the agents' messages.
+        store: A LangGraph store, which tools get as `runtime.store`.
+        source: The folder or file that the team came from. `Agency.load` sets this.
+
+    Attributes:
+        agents: Every member, by name.
+        entries: The names of the agents that the user may address.
+    """
+
+    thread_id: str | None = None
+    """The thread that `get_response` continues. Set it to go on with a conversation in a new process."""
 
     @cached_property
     def _responding(self) -> asyncio.Lock:
+        """The lock that makes calls of `get_response` take turns on their one thread."""
         return asyncio.Lock()
 
     @classmethod
     def load(cls, where: str | Path | None = None, *, store: BaseStore | None = None) -> "Agency":
-        """The team in a folder of YAML files, or at `file.py:name`. By default, the project's."""
+        """Read a team from a folder of YAML files, or from `file.py:name`.
+
+        By default it reads the project's team. `store` is a LangGraph store for the tools.
+        """
         agency = load_team(where, Agency, store)
         agency.load_again = partial(cls.load, where and agency.source, store=store)
         return agency
 
     def but(self, **changes: dict[str, Any]) -> "Agency":
-        """A copy with some agents changed: `agency.but(writer={"temperature": 0.5})`."""
+        """Return a copy with some agents' keys changed, as in `agency.but(writer={"temperature": 0.5})`."""
         exact = {self.exact_name(name): keys for name, keys in changes.items()}
         agents = [agent.but(**exact.get(name, {})) for name, agent in self.agents.items()]
         shared = self.shared_instructions
@@ -69,19 +106,32 @@ class Agency(Team):
         return copy
 
     def run(self, message: Content, thread_id: str | None = None, **options: Unpack[RunOptions]) -> Run:
-        """Send a message, on a new thread or the one given, and wait for an answer or a pause."""
+        """Send a message, and wait until the team answers or pauses for a person.
+
+        With no `thread_id` this starts a run, and with one it continues that conversation. The message is
+        text, or a list of texts and content blocks. The options are `recipient_agent`, `context`, `key` and
+        `config`, which `RunOptions` describes.
+
+        If a model fails or a limit is reached, it raises `RunFailed`, and `resume` goes on from there.
+        """
         return block_on(self._run_turn(Request(message or "", thread_id, **options)))
 
     async def arun(
         self, message: Content, thread_id: str | None = None, **options: Unpack[RunOptions]
     ) -> Run:
+        """The async form of `run`. Async tools run on the caller's event loop."""
         return await await_on(self._run_turn(Request(message or "", thread_id, **options)))
 
     def resume(self, thread_id: str, **options: Unpack[ResumeOptions]) -> Run:
-        """Finish a stopped or paused run."""
+        """Go on with a stopped or paused run from its last stored step.
+
+        For a paused run, give `approve=True` (with any changed `arguments`), `reject=` with a reason, or
+        `answer=`. If several calls wait, `call=` says which is meant. A finished run is returned as it is.
+        """
         return block_on(self._run_turn(Request(None, thread_id, **options)))
 
     async def aresume(self, thread_id: str, **options: Unpack[ResumeOptions]) -> Run:
+        """The async form of `resume`."""
         return await await_on(self._run_turn(Request(None, thread_id, **options)))
 
     def retake(
@@ -95,9 +145,9 @@ class Agency(Team):
     ) -> Run:
         """Play a run's messages again as a new run, and pay only for the requests that differ.
 
-        `redo` names agents to ask anyway. With `offline`, a request that differs fails the run. A tool whose
-        result cannot be reused waits for approval, unless `run_tools`.
-        It also takes `context=` and `config=`.
+        `source` is a run, its thread id, or its saved file. `redo` names agents to ask again in any case.
+        With `offline`, a request that differs fails the run. A tool whose result cannot be reused waits for
+        approval, unless `run_tools` is true. The other options are `context` and `config`, as in `run`.
         """
         retake = Retake(source, redo, offline, run_tools)
         return block_on(self._run_turn(Request(None, retake=retake, **options)))
@@ -111,39 +161,50 @@ class Agency(Team):
         run_tools: bool = False,
         **options: Any,
     ) -> Run:
+        """The async form of `retake`."""
         retake = Retake(source, redo, offline, run_tools)
         return await await_on(self._run_turn(Request(None, retake=retake, **options)))
 
     def stream(
         self, message: Content | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
     ) -> Generator[Event, None, None]:
-        """Like `run`, or like `resume` if the message is None, and yields events from every depth.
+        """Send a message as `run` does, and yield the events of every agent as they happen.
 
-        It takes the options of both, and `tokens=False` for requests that are not streamed.
-        Closing the iterator stops the run, which can then be resumed.
+        With `None` as the message it resumes the run, and it takes the options of both `run` and `resume`.
+        `tokens=False` sends requests that are not streamed. The last event is `Finished`, which holds the
+        `Run`. Closing the iterator stops the run, which can then be resumed.
         """
         return iterate(partial(self._run_turn, Request(message, thread_id, tokens=tokens, **options)))
 
     def astream(
         self, message: Content | None, thread_id: str | None = None, *, tokens: bool = True, **options: Any
     ) -> AsyncGenerator[Event, None]:
+        """The async form of `stream`."""
         return aiterate(partial(self._run_turn, Request(message, thread_id, tokens=tokens, **options)))
 
     async def get_response(self, message: Content, recipient_agent: Who = None, **options: Any) -> Run:
-        """Like `arun`, on the one thread that this agency keeps in `thread_id`."""
+        """Send a message on the one thread that this agency keeps in `thread_id`, as in Agency Swarm.
+
+        All callers share that conversation. In a server, give each user a `key=` to keep theirs apart.
+        """
         return await await_on(self._respond(Request(message or "", None, recipient_agent, **options)))
 
     def get_response_sync(self, message: Content, recipient_agent: Who = None, **options: Any) -> Run:
+        """The blocking form of `get_response`."""
         return block_on(self._respond(Request(message or "", None, recipient_agent, **options)))
 
     def get_response_stream(
         self, message: Content, recipient_agent: Who = None, **options: Any
     ) -> AsyncGenerator[Event, None]:
+        """Send a message as `get_response` does, and yield events as `astream` does."""
         request = Request(message or "", None, recipient_agent, tokens=True, **options)
         return aiterate(partial(self._respond, request))
 
     def graph(self, name: Who = None) -> CompiledStateGraph[Any, Any, Any, Any]:
-        """An agent's compiled graph, to draw, and to inspect its threads with. Only the agency runs it."""
+        """Return an agent's compiled LangGraph graph, by default the first entry's.
+
+        Use it to draw the graph and to inspect threads with `get_state`. It refuses to run or update them.
+        """
         return to_read(self.exact_name(name or self.entries[0]))
 
     async def _run_turn(self, request: Request, emit: Callable[[Event], None] = lambda _: None) -> Run:
@@ -159,7 +220,7 @@ class Agency(Team):
             self.thread_id = self.thread_id or event.thread_id  # at once, so that a failed run is kept too
             emit(event)
 
-        if request.key is not None:  # it is that caller's own conversation, and never the shared one
+        if request.key is not None:  # a key names the caller's own conversation, and not the shared one
             return await self._run_turn(request, emit)
         async with self._responding:
             request.thread_id = self.thread_id

@@ -1,4 +1,4 @@
-"""What can go wrong. Each message names the cause and the fix, and each class its exit code."""
+"""The errors that studio raises, and how it reports them. Each message names the cause and the fix."""
 
 import logging
 import threading
@@ -19,10 +19,12 @@ class StudioError(Exception):
     """The base of every error that studio raises on purpose."""
 
     exit_code = 1
-    thread_id: str | None = None  # set when a stored run stopped, and can be resumed
+    """The code that the `studio` command exits with on this error."""
+    thread_id: str | None = None
+    """The id of the run that this error stopped, which you can resume. It is None if no run had begun."""
 
     def _render_traceback_(self) -> list[str]:
-        """In a notebook, show the sentence and not our stack."""
+        """Make a notebook show the message alone, since our stack would not help the reader."""
         return [f"{type(self).__name__}: {self}"]
 
 
@@ -33,7 +35,10 @@ class UsageError(StudioError, ValueError):
 
 
 class ConfigError(UsageError):
-    """A team or a setting is wrong. `agent` and `key` let the YAML reader add the file and line."""
+    """A team or a setting is wrong.
+
+    `agent` and `key` say where the fault is, so that the YAML reader can add the file and the line.
+    """
 
     def __init__(self, message: str, *, agent: str | None = None, key: str | None = None) -> None:
         super().__init__(message)
@@ -41,7 +46,7 @@ class ConfigError(UsageError):
 
 
 class UnknownThread(UsageError):
-    """No stored run has this id."""
+    """No stored run has this id or key."""
 
 
 class RunFailed(StudioError):
@@ -57,20 +62,21 @@ class ModelRetry(Exception):
 
 
 def show_as(error: BaseException, sentence: str) -> None:
-    """Have a notebook show a library's error as one sentence. Code that catches it sees no difference."""
+    """Make a notebook show a library's error as one sentence. Code that catches it sees no difference."""
     vars(error)["_render_traceback_"] = partial(list, [f"{type(error).__name__}: {sentence}"])
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """The end of an error about an unknown name: the nearest choice, or else all of them."""
+    """Return the advice for an unknown name: the nearest choice, or all of them if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
-    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
+    nearest = get_close_matches(word.casefold(), by_folded, n=1)
+    if nearest:
         return f"Did you mean {by_folded[nearest[0]]!r}?"
     return f"Choose from: {', '.join(by_folded.values()) or '(none)'}."
 
 
 def list_problems(error: Any) -> str:
-    """A Pydantic `ValidationError`, in sentences that a model can act on."""
+    """Describe a Pydantic `ValidationError` in sentences that a model can act on."""
     found = []
     for problem in error.errors()[:10]:
         where, what = ".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")
@@ -79,16 +85,15 @@ def list_problems(error: Any) -> str:
 
 
 def cause_of(error: BaseException) -> str:
-    """An exception from a user's code, with no key in it, and none of the values that Pydantic quotes."""
+    """Describe an exception from a user's code, without any key or the values that Pydantic quotes."""
     if type(error).__module__.startswith("pydantic_core") and hasattr(error, "errors"):
         return redacted(f"ValidationError: {list_problems(error)}")
-    return redacted(
-        "".join(traceback.format_exception_only(error)).strip()
-    )  # `str(error)` could itself raise
+    # `str(error)` could itself raise, and this function cannot.
+    return redacted("".join(traceback.format_exception_only(error)).strip())
 
 
 def explain(error: Exception) -> str:
-    """An error in one line, and below it any notes that were added to it."""
+    """Describe an error in one line for the command line, with any notes that were added to it below."""
     line = str(error)
     if not isinstance(error, StudioError) and OUT_OF_FILES in line:
         line = f"{OUT_OF_FILES}: {MORE_FILES}."
@@ -104,7 +109,7 @@ def notify(text: str) -> None:
 
 @contextmanager
 def if_slow(text: str, seconds: float = 3) -> Iterator[None]:
-    """Give a notice if the block takes this long. It is for waits that must not be cut short."""
+    """Warn with `text` if the block takes longer than `seconds`, and let the block go on."""
     timer = threading.Timer(seconds, notify, [text])
     timer.daemon = True
     timer.start()
@@ -115,7 +120,8 @@ def if_slow(text: str, seconds: float = 3) -> Iterator[None]:
 
 
 def log(text: str, error: BaseException | None = None) -> None:
-    """A line at INFO on the `studio` logger. A traceback goes in as text, so that keys can be hidden."""
-    if (logger := logging.getLogger("studio")).isEnabledFor(logging.INFO):
+    """Log a line at INFO on the `studio` logger. A traceback is added as text, so that keys can be hidden."""
+    logger = logging.getLogger("studio")
+    if logger.isEnabledFor(logging.INFO):
         details = "".join(traceback.format_exception(error)) if error else ""
         logger.info("%s", printable(redacted(f"{text}\n{details}".rstrip())))

@@ -1,4 +1,4 @@
-"""What `Agency.stream` yields, from every depth of a run."""
+"""The events that `Agency.stream` and `studio.watch` yield, from every agent of a run."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -8,48 +8,59 @@ from studio.usage import ModelCall
 
 @dataclass(frozen=True)
 class Event:
-    """Each event names its agent and thread. A stateless agent has no thread, and names its caller's."""
+    """Something that happened in a run. Tell the kinds apart by their class, or by `type`."""
 
     type: ClassVar[str]
+    """The name of the event's kind, such as `tool_call`."""
     agent: str
+    """The name of the agent that it happened to."""
     thread_id: str
-    task_id: str  # the task being worked on: the id of the call that gave it, or of the user's message
-    position: int = field(
-        default=0, kw_only=True, repr=False, compare=False
-    )  # in `watch`, to give as `after`
+    """That agent's thread. A stateless agent has none, so its events name its caller's."""
+    task_id: str
+    """The task being worked on: the id of the call that gave it, or of the user's message."""
+    position: int = field(default=0, kw_only=True, repr=False, compare=False)
+    """From `watch`, a rising number that you can give as `after` to go on from here. From `stream`, 0."""
 
 
 @dataclass(frozen=True)
 class Waiting(Event):
-    """Another writer holds the run. This one starts when that one is done."""
+    """Another caller is writing to the run. This turn starts when that one is done."""
 
     type = "waiting"
 
 
 @dataclass(frozen=True)
 class Started(Event):
-    """An agent took up a task, or took it up again. The entry's comes first, once the message is stored."""
+    """An agent took up a task, or took it up again after a stop.
+
+    The entry's event comes first, as soon as the user's message is stored.
+    """
 
     type = "started"
     task: str
-    parent_task_id: str | None  # None for the entry
+    """The text of the task."""
+    parent_task_id: str | None
+    """The id of the caller's task, or None if the task is the user's message."""
     stateless: bool
+    """Whether the agent keeps no conversation, and so has no thread of its own."""
 
 
 @dataclass(frozen=True)
 class Tokens(Event):
-    """The next piece of what the agent's model is writing."""
+    """The agent's model wrote another piece of its reply."""
 
     type = "tokens"
     text: str
+    """The new piece, to add to those before it."""
 
 
 @dataclass(frozen=True)
 class Retry(Event):
-    """Discard the tokens of this request: it failed and is sent again, or they were not its answer."""
+    """A request failed and is sent again, or what it streamed was not the answer. Discard its tokens."""
 
     type = "retry"
     reason: str
+    """Why the tokens do not count."""
 
 
 @dataclass(frozen=True)
@@ -58,35 +69,45 @@ class Usage(Event):
 
     type = "usage"
     call: ModelCall
+    """The call, with its model, its times and its tokens."""
 
 
 @dataclass(frozen=True)
 class ToolCall(Event):
-    """The agent calls a tool or another agent. That agent's events have `call_id` as their `task_id`."""
+    """The agent calls a tool or another agent."""
 
     type = "tool_call"
     call_id: str
+    """The call's id. If it goes to an agent, that agent's events have this as their `task_id`."""
     tool: str
+    """The name of the tool, such as `call_writer_agent`."""
     arguments: dict[str, Any]
+    """The arguments that the model wrote."""
 
 
 @dataclass(frozen=True)
 class ToolResult(Event):
-    """A call came back to the agent."""
+    """The agent got the result of a call."""
 
     type = "tool_result"
     call_id: str
+    """The id that the `ToolCall` had."""
     tool: str
+    """The name of the tool."""
     text: str
+    """The result, as the agent's model reads it."""
     failed: bool
+    """Whether the call failed or was refused. If so, `text` says why."""
 
 
 @dataclass(frozen=True)
 class Unmet:
-    """Something that an agent's answer lacks: a call that it had to make, or a section. It is no event."""
+    """A required call or a section that an agent's answer lacks. Events hold these, but it is not one."""
 
     agent: str
+    """The name of the agent whose answer is incomplete."""
     reason: str
+    """A sentence that says what is lacking."""
 
     def __str__(self) -> str:
         return f"{self.agent}: {self.reason}"
@@ -94,12 +115,15 @@ class Unmet:
 
 @dataclass(frozen=True)
 class Report(Event):
-    """The agent answered its task. If `failed`, the text says why there is no report."""
+    """The agent answered its task."""
 
     type = "report"
     text: str
+    """The answer, as its caller gets it."""
     failed: bool
-    unmet: tuple[Unmet, ...] = ()  # if the report is incomplete
+    """Whether the agent gave no usable answer. If so, `text` says why."""
+    unmet: tuple[Unmet, ...] = ()
+    """What the answer lacks, if it is incomplete."""
 
 
 @dataclass(frozen=True)
@@ -108,38 +132,51 @@ class Paused(Event):
 
     type = "paused"
     call_id: str
+    """The id of the waiting call. Give it to `resume` as `call=` when several are waiting."""
     tool: str
+    """The name of the tool that is called."""
     arguments: dict[str, Any]
-    question: Any = None  # what was passed to `interrupt()`
-    reason: str = ""  # why it waits, if that is not the team's own `needs_approval`
-    attached: str = ""  # what the called agent `receives` with these arguments
+    """The arguments that it is called with."""
+    question: Any = None
+    """The value that was passed to `interrupt()`, or None if the call waits for approval."""
+    reason: str = ""
+    """Why the call waits, if the cause is not the agent's own `needs_approval`, as in a retake."""
+    attached: str = ""
+    """The texts that the called agent `receives` together with these arguments."""
 
     @property
     def wants_approval(self) -> bool:
+        """Whether the call waits for approval, and not for the answer to a question."""
         return self.question is None or bool(actions_in(self.question))
 
     @property
     def wish(self) -> str:
-        """What it waits for, in words."""
+        """What the call waits for, as words for a message: "approval" or "an answer"."""
         return "approval" if self.wants_approval else "an answer"
 
     @property
     def details(self) -> dict[str, Any]:
-        """What the person must read."""
+        """What a person must read before deciding: the question, or the arguments and what is attached."""
         if not self.wants_approval:
             return {"question": self.question}
         return self.arguments | ({"(attached)": self.attached} if self.attached else {})
 
 
 def actions_in(question: Any) -> list[dict[str, Any]]:
-    """The calls that LangChain's `HumanInTheLoopMiddleware` asks about, if the question is its own."""
-    is_theirs = isinstance(question, dict) and question.keys() == {"action_requests", "review_configs"}
-    return question["action_requests"] if is_theirs else []
+    """Return the calls to approve, if the question comes from LangChain's `HumanInTheLoopMiddleware`."""
+    if isinstance(question, dict) and question.keys() == {"action_requests", "review_configs"}:
+        return question["action_requests"]
+    return []
 
 
 @dataclass(frozen=True)
 class Finished(Event):
-    """The last event: the run is done, incomplete or paused. A failed run raises instead."""
+    """The last event of a turn.
+
+    In `stream` the run is done, incomplete or paused, and a run that fails raises instead. In `watch` it may
+    also be failed or stopped.
+    """
 
     type = "finished"
-    run: Any  # a `studio.Run`, which cannot be imported here because it holds events itself
+    run: Any  # `Run` holds events itself, so it cannot be imported here
+    """The `studio.Run`, with its state and its answer."""

@@ -22,7 +22,7 @@ from studio.storage.following import follower
 from studio.storage.pool import connected
 from studio.storage.rebuild import rebuild, record_in_file
 from studio.storage.record import Record
-from studio.storage.stored_events import STEP
+from studio.storage.stored_events import POSITION_STEP
 from studio.text import storable
 from studio.usage import Usage
 
@@ -32,33 +32,42 @@ if TYPE_CHECKING:
 
 @dataclass
 class Run:
-    """A run as it stood when the call returned: done, incomplete, or paused with calls in `waiting`."""
+    """A conversation with a team, as it stood when the call returned. In a notebook it draws itself."""
 
     thread_id: str
+    """The run's id. Give it to `Agency.run` to continue the conversation, or to `resume`."""
     state: str
+    """`done`, `incomplete` or `paused`. From `load_run`, also `queued`, `running`, `stopped` or `failed`."""
     text: str = field(default="", repr=False)
-    final_output: Any = (
-        None  # the text, or an instance of the entry's `output_type`; None if there is no answer
-    )
+    """The answer as text. It is empty if there is no answer."""
+    final_output: Any = None
+    """The answer as text or as an instance of the entry's `output_type`, or None if there is no answer."""
     waiting: list[Paused] = field(default_factory=list)
+    """The calls that wait for a person's approval or answer, if the run is paused."""
     as_of: float = field(default_factory=time.time, repr=False, compare=False)
-    file: Path | None = field(default=None, repr=False)  # if it was read from one
-    unmet: list[Unmet] = field(default_factory=list)  # what the answer lacks, if the run is incomplete
+    """When the call returned, in seconds since the epoch. `record` leaves out what came later."""
+    file: Path | None = field(default=None, repr=False)
+    """The saved file that the run was read from, if it was read from one."""
+    unmet: list[Unmet] = field(default_factory=list)
+    """The required calls and sections that the answer lacks, if the run is incomplete."""
 
     @cached_property
     def record(self) -> Record:
-        """Every conversation of the run, read from the database when first asked for."""
+        """Every conversation of the run. It is read from the database on first use."""
         record = load_record(self.thread_id, until=self.as_of)
         record.state, record.waiting, record.error = self.state, self.waiting, None
         return record
 
     @property
     def usage(self) -> Usage:
-        """All model calls on this thread and below it, those for earlier messages included."""
+        """The calls and tokens of all its agents, including those for earlier messages on this thread."""
         return self.record.usage
 
     def save(self, path: str | Path) -> Path:
-        """Write the whole run as one JSON file, which `load_run` and `retake` take. It has no `context`."""
+        """Write the whole run as one JSON file, which `load_run` and `retake` can read, and return its path.
+
+        The file holds every message, and not the run's `context`.
+        """
         stored = replace(self.record.stored, state=self.state, error=self.record.error)
         stored.waiting = [vars(each) for each in self.waiting]
         return saved.write_file(stored, path)
@@ -70,28 +79,35 @@ class Run:
 
 
 def load_record(thread_id: str | Path, until: float = math.inf) -> Record:
+    """Read a run's record from its saved file, or from the database as it was at the time `until`."""
     if saved.is_path(thread_id):
         return record_in_file(thread_id)
     settings.refresh()
-    return block_on(rebuild(runs.as_typed(thread_id), until))
+    return block_on(rebuild(str(thread_id), until))
 
 
 def load_run(thread_id: str | Path | None = None, *, key: str | int | None = None) -> Run:
-    """A stored run in whatever state, or a saved one. It needs no team, so `final_output` is always text."""
+    """Open a stored run by its thread id or its `key`, or a saved run by the path of its file.
+
+    The run may be in any state. No team is needed, so `final_output` is text even with an `output_type`.
+    """
     if (thread_id is None) == (key is None):
         raise UsageError("Give a run's thread id, or its key=.")
-    run = run_of(load_record(thread_id if thread_id is not None else block_on(id_for(key))))
-    run.file = Path(thread_id).expanduser().absolute() if thread_id and saved.is_path(thread_id) else None
+    if thread_id is None:
+        thread_id = block_on(id_for_key(labels.checked_key(key)))
+    run = run_of(load_record(thread_id))
+    if saved.is_path(thread_id):
+        run.file = Path(thread_id).expanduser().absolute()
     return run
 
 
-async def id_for(key: object) -> str:
+async def id_for_key(key: str) -> str:
     settings.refresh()
     async with connected() as connection:
-        found = await runs.with_key(connection, checked := labels.checked_key(key), project.current())
-    if found is None:
-        raise runs.no_such_key(checked)
-    return found
+        thread_id = await runs.with_key(connection, key, project.current())
+    if thread_id is None:
+        raise runs.no_such_key(key)
+    return thread_id
 
 
 def run_of(record: Record) -> Run:
@@ -102,45 +118,55 @@ def run_of(record: Record) -> Run:
 
 
 def watch(thread_id: str, after: int | str | None = None) -> Generator[Event, None, None]:
-    """The events of a run that any process works on: what is stored, then each new step, until it rests.
+    """Yield the events of a run that any process works on: first those that are stored, then each new one.
 
-    `after` is the `position` of the last event that you have. Closing the iterator does not stop the run.
+    The last is `Finished`, once the run is neither queued nor running. To go on where you left off, give the
+    `position` of the last event that you have as `after`. Closing the iterator does not stop the run.
     """
-    return iterate(partial(send_events, runs.as_typed(thread_id), position_in(after)))
+    return iterate(partial(send_events, thread_id, checked_position(after)))
 
 
 def awatch(thread_id: str, after: int | str | None = None) -> AsyncGenerator[Event, None]:
-    return aiterate(partial(send_events, runs.as_typed(thread_id), position_in(after)))
+    """The async form of `watch`."""
+    return aiterate(partial(send_events, thread_id, checked_position(after)))
 
 
-def position_in(after: object) -> int:
-    if not re.fullmatch("[0-9]{1,18}", text := str(after or 0)):
+def checked_position(after: object) -> int:
+    """Return `after` as a number. It may be text, such as a browser's `Last-Event-ID` header."""
+    text = str(after or 0)
+    if not re.fullmatch("[0-9]{1,18}", text):
         raise UsageError("`after` is the position of an event from `watch`. Leave it out to get them all.")
     return int(text)
 
 
 async def send_events(thread_id: str, after: int, emit: Callable[[Event], None]) -> None:
+    """Emit each event of a run that comes after the position `after`, until the run is idle."""
     settings.refresh()
     async with connected() as connection:
-        await runs.find(connection, thread_id)
-    async with aclosing(follower(asyncio.get_running_loop()).follow(thread_id)) as looks:
-        async for seen in looks:
-            assert seen.row and seen.record
-            new = seen.stored[after // STEP :]
-            if seen.at_rest:
-                last = Finished(seen.row.entry, thread_id, seen.row.turn, run_of(seen.record))
-                first = len(seen.stored) * STEP + min(seen.row.turns_ended, 998) * 1000 + 1
-                ending = enumerate([*seen.record.waiting[:998], last], first)
-                new += [replace(event, position=position) for position, event in ending if position > after]
-            for event in new:
+        await runs.find(connection, thread_id)  # raises if there is no such run
+    async with aclosing(follower(asyncio.get_running_loop()).follow(thread_id)) as polls:
+        async for run in polls:
+            for event in run.events[after // POSITION_STEP :]:
                 emit(event)
                 after = event.position
-            if seen.at_rest:
+            if run.is_idle:
+                assert run.row and run.record
+                finished = Finished(run.row.entry, thread_id, run.row.turn, run_of(run.record))
+                # These events are not stored, so they take positions in the gap after the last stored one.
+                # Each ending gets a thousand of them, since a run can end again with no new step.
+                start = len(run.events) * POSITION_STEP + min(run.row.turns_ended, 998) * 1000 + 1
+                for position, event in enumerate([*run.record.waiting[:998], finished], start):
+                    if position > after:
+                        emit(replace(event, position=position))
                 return
 
 
 def compare(before: Run | str | Path, after: Run | str | Path) -> "Comparison":
-    """What differs between two runs, such as a source and its retake."""
+    """Compare two runs agent by agent, such as a source and its retake.
+
+    Each is a `Run`, a thread id or a saved file. The result prints as a table, and in a notebook it also
+    shows how the prompts and reports differ.
+    """
     from studio.views.comparison import Comparison
 
     return Comparison(*(run.record if isinstance(run, Run) else load_record(run) for run in (before, after)))
@@ -154,7 +180,11 @@ def list_runs(
     context: Any = None,
     all_projects: bool = False,
 ) -> list[runs.RunRow]:
-    """This project's runs, newest first. `before` is of their last change, and `context` a part of theirs."""
+    """Return a `RunRow` for each of this project's runs, newest first, and at most `limit` of them.
+
+    `state` keeps the runs in that state, `before` those last changed before that date or time, and `context`
+    those whose context contains that data. `all_projects` lists every run in the database.
+    """
     if state is not None and state not in runs.STATES:
         raise UsageError(f"{state!r} is no state of a run. {did_you_mean(str(state), runs.STATES)}")
     try:
@@ -170,6 +200,6 @@ def list_runs(
 
 
 def delete_run(thread_id: str) -> None:
-    """Remove a run and all its conversations."""
+    """Remove a run, all its conversations and its queued messages. A turn in progress finishes first."""
     settings.refresh()
-    block_on(runs.delete(runs.as_typed(thread_id)))
+    block_on(runs.delete(thread_id))

@@ -13,7 +13,6 @@ from functools import lru_cache
 from typing import IO, Any
 
 MAX_BYTES = 1_000_000  # of a message, a tool's result, and a file that a person writes
-SURROGATE = re.compile("[\ud800-\udfff]")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 SECRET_NAME = re.compile(r"(KEY|PASSWORD|SECRET|TOKEN)$", re.IGNORECASE)
 SECRET_SHAPE = re.compile(r"\bsk-[\w*-]{4,}|(?<=://)[^/\s]+(?=@)")
@@ -22,7 +21,7 @@ SECRET_SHAPE = re.compile(r"\bsk-[\w*-]{4,}|(?<=://)[^/\s]+(?=@)")
 def storable(value: Any) -> Any:
     """Replace lone surrogates, which UTF-8 cannot carry, anywhere in a JSON-like value."""
     if isinstance(value, str):
-        if value.isascii() or not SURROGATE.search(value):
+        if value.isascii():
             return value
         return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if isinstance(value, list):
@@ -33,12 +32,12 @@ def storable(value: Any) -> Any:
 
 
 def size(text: str) -> int:
-    """A text's length in bytes, which is what every limit counts."""
+    """Return a text's length in bytes, which is what every limit counts."""
     return len(text.encode(errors="replace"))
 
 
 def as_text(value: Any, default: Callable[[Any], Any] = str) -> str:
-    """Text as it is, and anything else as JSON if it can be."""
+    """Return text as it is, and anything else as JSON, or as its `str` if JSON cannot hold it."""
     try:
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=default)
     except (TypeError, ValueError):
@@ -46,9 +45,10 @@ def as_text(value: Any, default: Callable[[Any], Any] = str) -> str:
 
 
 def typed_answer(text: str | None) -> Any:
-    """What a person means by typing this. `true`, `false`, a list or an object is JSON. The rest is text."""
+    """Read an answer that a person typed. `true`, `false`, a list or an object is JSON. The rest is text."""
     with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(text or ""), bool | list | dict):
+        value = json.loads(text or "")
+        if isinstance(value, bool | list | dict):
             return value
     return text
 
@@ -59,7 +59,7 @@ def printable(text: str) -> str:
 
 
 def print_line(text: str, stream: IO[str] | None = None) -> None:
-    """Print plain text at once. If the reader has gone, as `head` does, the work goes on."""
+    """Print plain text at once. If the pipe's reader has gone, as `head` does, the program goes on."""
     stream = stream or sys.stdout
     try:
         print(printable(text), file=stream, flush=True)
@@ -70,28 +70,32 @@ def print_line(text: str, stream: IO[str] | None = None) -> None:
 
 
 def print_aside(text: str) -> None:
-    """Print what is no result, such as progress or an error, on standard error."""
+    """Print on standard error, where progress, notices and errors go so that results stand alone."""
     print_line(text, sys.stderr)
 
 
 def silence(stream: IO[str]) -> None:
+    """Send all further output of a stream nowhere, so that a closed pipe raises no more errors."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def first_words(text: str, width: int = 60) -> str:
-    """The start of a text, on one printable line."""
+    """Return the start of a text as one printable line of at most `width` characters."""
     line = printable(" ".join(text[: width * 20].split()))
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def digest(text: str) -> str:
-    """Eight hex digits that depend on the text alone."""
+    """Return eight hex digits that depend on the text alone."""
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
 @lru_cache(maxsize=1024)
 def slug(name: str) -> str:
-    """A name in the letters that tool names and thread ids allow: `Rédacteur` gives `Redacteur`."""
+    """Spell a name in the letters that tool names and thread ids allow: `Rédacteur` gives `Redacteur`.
+
+    A name that is too long, or that would lose letters, gets a digest so that it stays unique.
+    """
     letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
     plain = re.sub(r"[^A-Za-z0-9_-]+", "_", letters).strip("_")
     if plain and len(plain) <= 50 and all(c.isascii() for c in letters if c.isalnum()):
@@ -100,29 +104,33 @@ def slug(name: str) -> str:
 
 
 def plain_name(name: str) -> str:
-    """An agent's name less `_agent`, which its tool's name adds."""
+    """Drop a trailing `_agent` from an agent's name, because the name of its tool adds one."""
     return re.sub(r"(?<=.)(_agent)+$", "", name.strip(), flags=re.IGNORECASE)
 
 
 def name_key(name: str) -> str:
-    """What the spellings of one name have in common, whatever their letter case, accents or spaces."""
+    """Return a form of a name that is the same whatever its letter case, accents or spaces."""
     return slug(unicodedata.normalize("NFC", name.strip()).casefold())
 
 
 def match(name: str, names: Collection[str]) -> str | None:
-    """The one of `names` that is meant, however it is spelt. None if it could be either of two."""
+    """Find `name` in `names`, ignoring letter case, accents, spaces and a trailing `_agent`.
+
+    Returns None if none of them fits, or if several do.
+    """
     if name in names:
         return name
-    if len(name) > 1000:  # it is no name, however it is spelt
+    if len(name) > 1000:  # no name is this long, and normalising it would be slow
         return None
     for key in (name_key(name), name_key(plain_name(name)), plain_name(name_key(name))):
-        if found := {known for known in names if name_key(known) == key}:
+        found = {known for known in names if name_key(known) == key}
+        if found:
             return found.pop() if len(found) == 1 else None
     return None
 
 
 def redacted(text: str, *secrets: str | None) -> str:
-    """Hide every key and password that is known here. Providers and tools quote them in their errors."""
+    """Hide `secrets` and the environment's keys and passwords, since errors often quote them."""
     named = [value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name)]
     for secret in sorted({*named, *filter(None, secrets)}, key=len, reverse=True):
         if len(secret) >= 6:  # hiding a shorter one would garble ordinary words

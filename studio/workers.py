@@ -1,7 +1,7 @@
 """The queue: `submit` stores a message as a Procrastinate job, and `work` carries such jobs out.
 
-A job only delivers a message. The run's lock and checkpoints make it safe to deliver one twice, so
-whenever there is doubt about a job, it goes back in the queue.
+A job only delivers a message. The run's lock and checkpoints make it safe to deliver one twice, so a job goes
+back in the queue whenever its outcome is in doubt.
 """
 
 import asyncio
@@ -49,25 +49,26 @@ except ModuleNotFoundError:
 for logger in ("procrastinate", "psycopg.pool"):  # by default they would print tracebacks and messages' text
     logging.getLogger(logger).addHandler(logging.NullHandler())
 
-MISSED_BEATS = 3  # a worker that has been silent for so many heartbeats is taken for dead
+MISSED_HEARTBEATS = 3  # a worker that has been silent for so many heartbeats is taken for dead
 
 
 def queue_name(agency: Agency) -> str:
-    """`STUDIO_QUEUE`, or else a name made from the project's id and the agents' names."""
-    name = settings.get("STUDIO_QUEUE") or made_name(agency, agency.project.keep_id())
+    """Return the team's queue: `STUDIO_QUEUE`, or a name made from the project's id and the agents' names."""
+    name = settings.get("STUDIO_QUEUE") or default_queue_name(agency, agency.project.keep_id())
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,40}", name):  # it must fit in the name of a Postgres channel
         raise ConfigError("STUDIO_QUEUE is not a name. Use at most 40 letters, digits, '_', '.' and '-'.")
     return name
 
 
-def made_name(agency: Agency, *project: str) -> str:
+def default_queue_name(agency: Agency, *project: str) -> str:
+    """Make a queue's name from the agents' names. Queues from before there were projects had no `project`."""
     names = digest("\n".join([*project, *sorted(agency.agents)]))
     return f"{slug(min(agency.entries))[:30]}-{names}"
 
 
 @asynccontextmanager
-async def own_connection() -> AsyncIterator[Connection]:
-    """A connection that no run shares, to a database that has the queue's tables."""
+async def queue_connection() -> AsyncIterator[Connection]:
+    """Open a connection that no run shares, and create the queue's tables if they are missing."""
     conninfo = await asyncio.to_thread(locate.conninfo)
     try:
         connection = await open_connection(conninfo)
@@ -89,9 +90,10 @@ def submit(
     recipient_agent: Who = None,
     **options: Any,
 ) -> str:
-    """Queue a message for the team's workers, on a new thread or the one given. Returns the thread's id.
+    """Queue a message for the team's workers, and return the run's thread id without waiting for them.
 
-    It takes `context=` and `key=`. In place of a message, it takes a decision or an answer, as `resume` does.
+    With no `thread_id` this starts a run. It takes `context=` and `key=`, as `Agency.run` does. In place of a
+    message it takes a decision or an answer, as `Agency.resume` does.
     """
     return block_on(enqueue(agency, Request(message, thread_id, recipient_agent, **options)))
 
@@ -103,17 +105,21 @@ async def asubmit(
     recipient_agent: Who = None,
     **options: Any,
 ) -> str:
+    """The async form of `submit`."""
     return await await_on(enqueue(agency, Request(message, thread_id, recipient_agent, **options)))
 
 
 async def enqueue(agency: Agency, request: Request) -> str:
+    """Check a request, then store its job and, for a new run, the run's row."""
     settings.refresh()
-    queue, recipient = queue_name(agency), request.entry_in(agency) if request.recipient_agent else None
+    queue = queue_name(agency)
+    recipient = request.entry_in(agency) if request.recipient_agent else None
     if request.config or not (request.message or request.decides):
         raise UsageError("The message is empty, or comes with a config, which cannot be queued.")
-    async with own_connection() as connection:
+    async with queue_connection() as connection:
         await request.look_up_key(agency, connection)
-        row, decision = await request.row_for(agency, connection), None
+        row = await request.row_for(agency, connection)
+        decision = None
         if request.decides:
             request.call = request.call_in(row)
             await take_decision(agency, row, request)  # only to refuse one that does not fit
@@ -125,7 +131,8 @@ async def enqueue(agency: Agency, request: Request) -> str:
         stamp = stamp_of(agency)
         await jobs.first_seen(connection, queue, stamp["version"])
         async with connection.raw.transaction():  # a row and its job, or neither
-            if not row.turn and await runs.add(connection, row) and row.context is not None:
+            is_new = not row.turn and await runs.add(connection, row)
+            if is_new and row.context is not None:
                 await connection.write([labels.context_row(row.thread_id, row.context)])
             # One submit at a time, so that a thread's jobs appear in the order of their ids.
             await connection.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
@@ -141,28 +148,28 @@ async def enqueue(agency: Agency, request: Request) -> str:
                 priority=int(request.decides),
                 connection=connection.raw,
             )
-            payload = json.dumps(
-                [request.message, recipient, request.context, decision]
-            )  # jsonb refuses a NUL
-            ids = {"thread_id": row.thread_id, "message_id": request.message_id}
-            await job.defer_async(**ids, payload=payload, team=stamp)
+            # The payload is JSON inside a string, because jsonb refuses a NUL.
+            payload = json.dumps([request.message, recipient, request.context, decision])
+            await job.defer_async(
+                thread_id=row.thread_id, message_id=request.message_id, payload=payload, team=stamp
+            )
     return row.thread_id
 
 
-class Later(Exception):
-    """Raised by a job that is to be tried again in so many seconds."""
+class RetryLater(Exception):
+    """Raised by a job that is to be tried again. Its argument is the delay in seconds."""
 
 
-class KeepTheJob(BaseRetryStrategy):
-    """A job that raised is kept. Only a `Delivery` gives one up."""
+class AlwaysRetry(BaseRetryStrategy):
+    """Puts every job that raised back in the queue, because only a `Delivery` may give one up."""
 
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
-        seconds: Any = exception.args[0] if isinstance(exception, Later) else min(heartbeat(), 1)
+        seconds: Any = exception.args[0] if isinstance(exception, RetryLater) else min(heartbeat(), 1)
         return RetryDecision(retry_in={"seconds": seconds})
 
 
-def is_gone(error: BaseException) -> bool:
-    """Whether the queue refused to end or retry a job because somebody else has already."""
+def was_already_handled(error: BaseException) -> bool:
+    """Whether the queue refused to end or retry a job because another worker had already done so."""
     return isinstance(error.__cause__, psycopg.errors.RaiseException)
 
 
@@ -171,13 +178,17 @@ def delivery_of(job: Job) -> Delivery:
     return Delivery(job.id or 0, job.attempts, **arguments)
 
 
-async def look_at_other_queues(connection: Connection, agency: Agency, queue: str) -> None:
-    """Take the team's jobs from before there were projects, and name those sent before its agents changed."""
+async def check_other_queues(connection: Connection, agency: Agency, queue: str) -> None:
+    """Look for this team's jobs on other queues.
+
+    Jobs from before there were projects are moved to this queue. Jobs that were sent before the team's agents
+    changed are only reported, since today's team may be unable to finish them.
+    """
     left: dict[str, list[str]] = {}
     for row in map(runs.read_row, await runs.select(connection, "WHERE queue <> %s", queue)):
         if not row.belongs_to([agency.project]):
             continue
-        if row.queue == made_name(agency) and not settings.get("STUDIO_QUEUE"):
+        if row.queue == default_queue_name(agency) and not settings.get("STUDIO_QUEUE"):
             await jobs.move(connection, row.thread_id, queue)
         elif row.team == agency.source != IN_PYTHON or set(row.agents) & set(agency.agents):
             left.setdefault(str(row.queue), []).append(row.thread_id)
@@ -188,9 +199,9 @@ async def look_at_other_queues(connection: Connection, agency: Agency, queue: st
         )
 
 
-async def take_over(app: App, queue: str, worker_id: int) -> None:
-    """Put the jobs of silent workers back in the queue, unless they are what silences them."""
-    silence = MISSED_BEATS * heartbeat()
+async def requeue_stalled_jobs(app: App, queue: str, worker_id: int) -> None:
+    """Put the jobs of dead workers back in the queue, and give up a job that keeps killing its worker."""
+    silence = MISSED_HEARTBEATS * heartbeat()
     for job in await app.job_manager.get_stalled_jobs(queue=queue, seconds_since_heartbeat=silence):
         claim = {"worker": worker_id, "job": job.id, "silent": job.worker_id}
         if await app.connector.execute_query_all_async(jobs.CLAIM, **claim):
@@ -201,27 +212,30 @@ async def take_over(app: App, queue: str, worker_id: int) -> None:
                 else:
                     await app.job_manager.retry_job(job, datetime.now(UTC) + timedelta(seconds=seconds))
             except ConnectorException as error:
-                if not is_gone(error):
+                if not was_already_handled(error):
                     raise
 
 
-async def shift(roster: Roster, conninfo: str, concurrency: int) -> None:
-    """Work until cancelled, or until the database fails."""
+async def run_worker(roster: Roster, conninfo: str, concurrency: int) -> None:
+    """Run a Procrastinate worker on the team's queue until it is cancelled or the database fails."""
     app = App(connector=PsycopgConnector(conninfo=conninfo, min_size=1, max_size=2, timeout=5))
-    queue, lost = roster.queue, list[BaseException]()
+    queue = roster.queue
+    errors: list[BaseException] = []
 
-    def check(task: asyncio.Task[Any]) -> None:
-        # A job whose end was not recorded would stay with this worker for ever, so the shift has to end.
+    def note_error(task: asyncio.Task[Any]) -> None:
+        # A job whose end was not recorded would stay claimed for ever, so the worker must restart.
         error = None if task.cancelled() else task.exception()
-        if error and not is_gone(error):
-            lost.append(error)
+        if error and not was_already_handled(error):
+            errors.append(error)
 
-    @app.task(name=jobs.TASK, retry=KeepTheJob(), pass_context=True)
+    @app.task(name=jobs.TASK, retry=AlwaysRetry(), pass_context=True)
     async def job(context: Any, **_: str) -> None:
-        if task := asyncio.current_task():
-            task.add_done_callback(check)
-        if (seconds := await roster.deliver(delivery_of(context.job))) is not None:
-            raise Later(seconds)
+        task = asyncio.current_task()
+        if task:
+            task.add_done_callback(note_error)
+        seconds = await roster.deliver(delivery_of(context.job))
+        if seconds is not None:
+            raise RetryLater(seconds)
 
     worker = Worker(
         app,
@@ -231,41 +245,49 @@ async def shift(roster: Roster, conninfo: str, concurrency: int) -> None:
         fetch_job_polling_interval=min(heartbeat(), 1),
         shutdown_graceful_timeout=0,
         install_signal_handlers=False,
-        update_heartbeat_interval=3600,  # its own heartbeat can die unnoticed, so the loop below beats
-        stalled_worker_timeout=3600,  # it forgets silent workers of every queue, whatever their heartbeat
+        # Procrastinate's own heartbeat can die unnoticed, so the loop below sends ours.
+        update_heartbeat_interval=3600,
+        # Past this time it removes silent workers of every queue, even those with a slower heartbeat.
+        stalled_worker_timeout=3600,
     )
     async with app.open_async():
         working = asyncio.create_task(worker.run())
         try:
-            while not (await asyncio.wait([working], timeout=heartbeat()))[0]:
-                if lost:
-                    raise lost[0]
+            while True:
+                await asyncio.wait([working], timeout=heartbeat())
+                if working.done():
+                    return working.result()
+                if errors:
+                    raise errors[0]
                 with if_slow("The database does not answer. This worker is waiting for it.", 10):
-                    if worker_id := worker.worker_id:
+                    worker_id = worker.worker_id
+                    if worker_id:
                         await app.job_manager.update_heartbeat(worker_id)
-                        await take_over(app, queue, worker_id)
+                        await requeue_stalled_jobs(app, queue, worker_id)
                     await app.connector.execute_query_async(jobs.WAKE, queue=queue)
-            working.result()
         finally:
             working.cancel()
             await asyncio.gather(working, return_exceptions=True)
 
 
 async def serve(agency: Agency, concurrency: int) -> None:
+    """Check the team, then keep a worker running. When the database fails, wait and connect again."""
     settings.refresh()
     queue, beat = queue_name(agency), heartbeat()
     for role in agency.roles.values():
         model_for(role, settings.Limits.read().timeout)  # a worker whose models cannot be set up takes no job
     check_worker(agency)
-    roster, started, pause = Roster(agency, queue), False, beat
+    roster = Roster(agency, queue)
+    started = False  # until the first connection, a failure is more likely a wrong setting than an outage
+    pause = beat
     while True:
         try:
-            async with own_connection() as connection:
+            async with queue_connection() as connection:
                 started, pause = True, beat
                 await jobs.first_seen(connection, queue, roster.stamp["version"])
-                await look_at_other_queues(connection, agency, queue)
+                await check_other_queues(connection, agency, queue)
             print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
-            await shift(roster, schema.with_keepalives(connection.conninfo), concurrency)
+            await run_worker(roster, schema.with_keepalives(connection.conninfo), concurrency)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise
@@ -280,7 +302,10 @@ class Terminated(BaseException):
 
 
 def work(agency: Agency, concurrency: int = 8) -> None:
-    """Work through the team's queue until Ctrl-C or SIGTERM. Runs in progress go back in the queue."""
+    """Work through the team's queue, on up to `concurrency` runs at once, until Ctrl-C or SIGTERM.
+
+    The runs that are then in progress go back in the queue.
+    """
     if not isinstance(concurrency, int) or concurrency < 1:
         raise UsageError(f"concurrency is {concurrency!r}. Give a whole number of at least 1.")
 
@@ -289,5 +314,6 @@ def work(agency: Agency, concurrency: int = 8) -> None:
 
     with ExitStack() as restore, suppress(Terminated):
         if threading.current_thread() is threading.main_thread():
-            restore.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, terminate))
+            previous_handler = signal.signal(signal.SIGTERM, terminate)
+            restore.callback(signal.signal, signal.SIGTERM, previous_handler)
         block_on(serve(agency, concurrency))

@@ -30,10 +30,7 @@ def load(folder, text):
         ("system_prompt: You write.\n  Quality bar: high.\n", "1: a text of several lines needs '|'"),
         ("baker:\n  role: Baker\n  goal: Bake\ncook:\n  role: Cook\n", "1: write one file for each agent"),
         ("agents:\n  - role: Baker\n    goal: Bake\n", "1: write one file for each agent"),
-        (
-            "name: poet\nrole: Poet\ngoal: Write\n",
-            "2: unknown key 'role'. An agent's role, goal and backstory",
-        ),
+        ("name: poet\nrole: Poet\ngoal: Write\n", "2: unknown key 'role'."),
     ],
 )
 def test_a_slip_is_reported_on_the_line_at_fault(tmp_path, text, told):
@@ -57,15 +54,12 @@ def test_a_heading_that_yaml_takes_for_a_comment_gets_a_warning(tmp_path, caplog
     assert [int(each.split("poet.yml:")[1].split(":")[0]) for each in caplog.messages] == lines
 
 
-@pytest.mark.parametrize("typed", ["{} ", " {}\n", "{}\u00a0", "'{}'", "`{}`.", "\u200b{}"])
-def test_a_thread_id_is_found_however_it_was_copied(typed):
+def test_a_thread_id_with_anything_around_it_is_unknown_and_is_shown_as_it_was_given():
     agency = Agency(agent("poet", echo))
     thread_id = agency.run("one").thread_id
-    typed = typed.format(thread_id)
-    assert agency.run("two", typed).thread_id == agency.resume(typed).thread_id == thread_id
-    assert (studio.load_run(typed).thread_id, studio.load_run(typed).text) == (thread_id, "did two")
-    studio.delete_run(typed)
-    assert thread_id not in [row.thread_id for row in studio.list_runs()]
+    for use in (agency.resume, studio.load_run, studio.delete_run):
+        with pytest.raises(studio.UnknownThread, match=f"'`{thread_id}`.'"):
+            use(f"`{thread_id}`.")
 
 
 def test_a_send_message_may_have_a_name_of_its_own_and_a_flow_may_be_an_arrow():

@@ -51,7 +51,6 @@ def follow(
     agency: "studio.Agency", message: str | None, thread_id: str | None, config: str | None, **how: Any
 ) -> int:
     """Show a run from its first event to its end, and return the exit code."""
-    from studio.storage.runs import as_typed
     from studio.views.captions import UNDERSTUDY
     from studio.views.live import LiveTree
 
@@ -60,7 +59,7 @@ def follow(
     try:
         with redirect_stdout(sys.stderr), closing(stream):  # what a team's own tools print is not a result
             first = next(stream)
-            thread_id = as_typed(thread_id or first.thread_id)
+            thread_id = thread_id or first.thread_id
             print_line(f"Thread id: {thread_id}", results)
             with LiveTree(ErrorConsole(stderr=True)) as tree:
                 for event in chain([first], stream):

@@ -1,4 +1,4 @@
-"""Following runs that any process is working on. All the watchers of a process share one loop of queries."""
+"""Following runs that any process is working on. All the watchers of a process share one polling loop."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -7,7 +7,7 @@ from functools import cache
 
 import psycopg
 
-from studio import events
+from studio.events import Event
 from studio.storage import locate, runs
 from studio.storage.connection import Connection
 from studio.storage.pool import open_connection
@@ -15,37 +15,42 @@ from studio.storage.rebuild import load_threads, record_of
 from studio.storage.record import Record
 from studio.storage.stored_events import stored_events
 
-PAUSE = 0.1  # seconds between two looks
-SIZES = "SELECT thread_id, count(*) AS size FROM checkpoint_writes WHERE thread_id = ANY (%s) GROUP BY 1"
+POLL_SECONDS = 0.1
+COUNT_WRITES = "SELECT thread_id, count(*) FROM checkpoint_writes WHERE thread_id = ANY (%s) GROUP BY 1"
 
 
 @dataclass
-class Followed:
-    """A run as it was at the last look."""
+class FollowedRun:
+    """A run as it was at the last poll."""
 
     row: runs.RunRow | None = None
     record: Record | None = None
-    stored: list[events.Event] = field(default_factory=list)
-    sizes: dict[str, int | None] = field(default_factory=dict)  # the writes to each thread, when it was read
-    at_rest: bool = False
+    events: list[Event] = field(default_factory=list)
+    writes: dict[str, int | None] = field(default_factory=dict)
+    """How many writes each thread had when it was read. None, for a new thread, has it read again."""
+    is_idle: bool = False
+    """Whether the run is neither queued nor running."""
     watchers: int = 0
 
 
 class Follower:
-    def __init__(self) -> None:
-        self.followed: dict[str, Followed] = {}
-        self.next_look: list[asyncio.Future[None]] = []
-        self.looking: asyncio.Task[None] | None = None
+    """Polls the database for every run that is watched, on one connection, while there are watchers."""
 
-    async def follow(self, root: str) -> AsyncGenerator[Followed, None]:
-        """The run, after each look that begins from now on."""
-        run = self.followed.setdefault(root, Followed())
+    def __init__(self) -> None:
+        self.followed: dict[str, FollowedRun] = {}
+        self.waiters: list[asyncio.Future[None]] = []  # one for each watcher that awaits the next poll
+        self.polling: asyncio.Task[None] | None = None
+
+    async def follow(self, root: str) -> AsyncGenerator[FollowedRun, None]:
+        """Yield the run after each poll. Only a poll that begins after the request counts."""
+        run = self.followed.setdefault(root, FollowedRun())
         run.watchers += 1
         try:
             while True:
-                self.next_look.append(looked := asyncio.get_running_loop().create_future())
-                self.looking = self.looking or asyncio.create_task(self._keep_looking())
-                await looked
+                waiter = asyncio.get_running_loop().create_future()
+                self.waiters.append(waiter)
+                self.polling = self.polling or asyncio.create_task(self._keep_polling())
+                await waiter
                 if run.row is None:
                     raise runs.unknown(root)
                 yield run
@@ -54,47 +59,60 @@ class Follower:
             if not run.watchers:
                 del self.followed[root]
 
-    async def _keep_looking(self) -> None:
-        waiting: list[asyncio.Future[None]] = []
+    async def _keep_polling(self) -> None:
+        """Poll until nobody waits. If the database fails, every watcher gets the error."""
+        waiters: list[asyncio.Future[None]] = []
         try:
             connection = await open_connection(await asyncio.to_thread(locate.conninfo))
             try:
-                while self.next_look:
-                    waiting, self.next_look = self.next_look, []
-                    await self._look(connection)
-                    for looked in filter(lambda it: not it.done(), waiting):
-                        looked.set_result(None)
-                    await asyncio.sleep(PAUSE)
+                while self.waiters:
+                    waiters, self.waiters = self.waiters, []
+                    await self._poll(connection)
+                    for waiter in waiters:
+                        if not waiter.done():
+                            waiter.set_result(None)
+                    await asyncio.sleep(POLL_SECONDS)
             finally:
                 await connection.close()
         except Exception as error:
-            waiting, self.next_look = waiting + self.next_look, []
-            for looked in filter(lambda it: not it.done(), waiting):
-                looked.set_exception(locate.failed(error) if isinstance(error, psycopg.Error) else error)
-        self.looking = asyncio.create_task(self._keep_looking()) if self.next_look else None
+            waiters, self.waiters = waiters + self.waiters, []
+            for waiter in waiters:
+                if not waiter.done():
+                    waiter.set_exception(locate.failed(error) if isinstance(error, psycopg.Error) else error)
+        # A watcher may have come while the connection was closing.
+        self.polling = asyncio.create_task(self._keep_polling()) if self.waiters else None
 
-    async def _look(self, connection: Connection) -> None:
-        # One snapshot, or a step could show before an earlier one on another thread.
+    async def _poll(self, connection: Connection) -> None:
+        """Bring every followed run up to date, reading only the threads that have new writes."""
+        # All is read from one snapshot, or a step could show before an earlier one on another thread.
         await connection.ask("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         followed = dict(self.followed)
         found = await runs.select(connection, "WHERE thread_id = ANY (%s)", list(followed))
         rows = {row["thread_id"]: runs.read_row(row) for row in found}
-        threads = [thread for run in followed.values() for thread in run.sizes]
-        sizes = {row["thread_id"]: row["size"] for row in await connection.ask(SIZES, threads)}
+        threads = [thread for run in followed.values() for thread in run.writes]
+        writes = {row["thread_id"]: row["count"] for row in await connection.ask(COUNT_WRITES, threads)}
         for root, run in followed.items():
-            before, row = run.row, rows.get(root)
-            same = [thread for thread, size in run.sizes.items() if sizes.get(thread, 0) == size]
-            if row and (row != before or len(same) < len(run.sizes)):
-                known = {thread: run.record.stored.threads[thread] for thread in same if run.record}
-                run.record = record_of(stored := await load_threads(connection, row, known=known))
-                run.sizes = {it: sizes.get(it, 0) if it in run.sizes else None for it in stored.threads}
-                run.stored = stored_events(run.record)
-            # A lock is no part of the snapshot, so a run that has just ended can look stopped for a moment.
-            settled = row and (row.state != "stopped" or row == before)
-            run.row, run.at_rest = row, bool(row and settled and row.state not in ("queued", "running"))
+            previous, row = run.row, rows.get(root)
+            unchanged = [thread for thread, count in run.writes.items() if writes.get(thread, 0) == count]
+            if row and (row != previous or len(unchanged) < len(run.writes)):
+                known = {thread: run.record.stored.threads[thread] for thread in unchanged if run.record}
+                stored = await load_threads(connection, row, known=known)
+                run.record = record_of(stored)
+                run.events = stored_events(run.record)
+                run.writes = {
+                    thread: writes.get(thread, 0) if thread in run.writes else None
+                    for thread in stored.threads
+                }
+            run.row = row
+            if row and row.state == "stopped":
+                # Locks are not in the snapshot, so a run that has just ended can look stopped for one poll.
+                run.is_idle = row == previous
+            else:
+                run.is_idle = row is not None and row.state not in ("queued", "running")
         await connection.ask("COMMIT")
 
 
 @cache
 def follower(loop: asyncio.AbstractEventLoop) -> Follower:
+    """Return the one follower of an event loop."""
     return Follower()

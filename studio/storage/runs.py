@@ -58,8 +58,8 @@ def new_id() -> str:
 
 
 def as_typed(thread_id: object) -> str:
-    """An id without what comes along when it is copied: spaces, quotes, or the full stop of a sentence."""
-    return re.sub(r"^[\W_]+|\W+$", "", str(thread_id)[:10_000]) or str(thread_id)
+    """Return an id as text, exactly as it was given."""
+    return str(thread_id)
 
 
 @dataclass(frozen=True)

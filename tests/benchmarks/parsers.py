@@ -18,7 +18,7 @@ from studio.errors import ModelRetry, StudioError
 from studio.models import text_calls, text_json
 from studio.models.tokens import TokenFilter
 from studio.models.understudy.rules import Understudy
-from studio.storage import content, reports, runs
+from studio.storage import content, reports
 from studio.views import captions, charts, html, transcript
 
 SMALL, TRIES = 10_000, 250  # characters, and the texts for each reader beside the single pieces
@@ -61,12 +61,7 @@ READERS = {
     "JSON": lambda it: (text_json.strictly(it), text_json.json_in(it)),
     "names": lambda it: text.match(it, ["tide"]),
     "keys": text.redacted,
-    "typed text": lambda it: (
-        text.typed_answer(it),
-        text.printable(it),
-        text.first_words(it),
-        runs.as_typed(it),
-    ),
+    "typed text": lambda it: (text.typed_answer(it), text.printable(it), text.first_words(it)),
     "images": lambda it: content.images_in([{"base64": it, "mime_type": "image/png"}]),
     ".env": lambda it: settings.parse_env(it, ".env"),
     "transcript": lambda it: (transcript.quote(it), transcript.name(it)),
