@@ -205,11 +205,11 @@ def test_a_run_finishes_though_its_reader_has_gone(studio, server):
     assert process.returncode == 0 and f"{thread_id}  done" in studio("threads").out
 
 
-def test_a_console_that_lacks_a_character_gets_a_look_alike_or_its_code(studio, monkeypatch):
+def test_a_console_that_lacks_a_character_gets_its_code(studio, monkeypatch):
     Path("llm_config/boss.yml").write_text("name: Zoë\ninstructions: Lead.\ndelegates_to: poet", "utf-8")
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
     assert studio("check").code == 0
-    assert b"Zo\\xeb  (entry)\n`-- poet" in sys.stdout.buffer.getvalue()
+    assert b"Zo\\xeb  (entry)\n\\u2514\\u2500\\u2500 poet" in sys.stdout.buffer.getvalue()
 
 
 def test_a_surprise_is_one_line_unless_debug_is_given(studio, monkeypatch):

@@ -69,8 +69,9 @@ def run(
     key: Key = None,
 ) -> None:
     """Send the team a message and print its answer."""
-    text, options = read_message(message), {"recipient_agent": to, "context": from_json(context, "--context")}
-    raise typer.Exit(terminal.follow(load_to_run(config), text, thread_id, config, key=key, **options))
+    text = read_message(message)
+    options = {"recipient_agent": to, "context": from_json(context, "--context"), "key": key}
+    terminal.run(load_to_run(config), text, thread_id, config, **options)
 
 
 @app.command()
@@ -85,14 +86,19 @@ def resume(
     queue: Annotated[bool, Option("--queue", help="Leave the decision or answer for a worker.")] = False,
 ) -> None:
     """Finish a stopped or paused run, or print a finished one's answer."""
-    options = {"approve": approve, "reject": reject, "call": call, "answer": typed_answer(answer)}
-    options["arguments"] = from_json(arguments, "--arguments")
+    options = {
+        "approve": approve,
+        "reject": reject,
+        "call": call,
+        "answer": typed_answer(answer),
+        "arguments": from_json(arguments, "--arguments"),
+    }
     if queue:
         from studio import workers
 
         print_line(f"Thread id: {workers.submit(load(config), None, thread_id, None, **options)}")
-        return
-    raise typer.Exit(terminal.follow(load_to_run(config), None, thread_id, config, **options))
+    else:
+        terminal.run(load_to_run(config), None, thread_id, config, **options)
 
 
 @app.command()
@@ -107,12 +113,10 @@ def retake(
     """Play a run again with today's team, and pay only for what has changed."""
     from studio.engine.retakes import Retake
 
-    options = {
-        "retake": Retake(source, redo or (), offline, run_tools),
-        "context": from_json(context, "--context"),
-    }
+    retake = Retake(source, redo or (), offline, run_tools)
+    data = from_json(context, "--context")
     agency = load(config) if offline else load_to_run(config)
-    raise typer.Exit(terminal.follow(agency, None, None, config, **options))
+    terminal.run(agency, None, None, config, retake=retake, context=data)
 
 
 @app.command()
@@ -135,7 +139,7 @@ def visualize(
     record = studio.load_run(thread_id).record
     print_line(tree.tree(record))
     if record.unmet:
-        print_aside(captions.what_is_unmet(record.unmet))
+        print_aside(captions.describe_unmet(record.unmet))
     if record.understudy:
         print_aside(captions.UNDERSTUDY)
     for path in files.write(record, out, html):
@@ -174,9 +178,8 @@ def delete(
     if thread_id is not None:
         ids = [thread_id]
     else:
-        ids = [
-            it.thread_id for it in studio.list_runs(before=before) if it.state not in ("queued", "running")
-        ]
+        old = studio.list_runs(before=before)
+        ids = [row.thread_id for row in old if row.state not in ("queued", "running")]
     for each in ids:
         studio.delete_run(each)
         print_line(f"Deleted {each}")
@@ -184,8 +187,8 @@ def delete(
 
 @app.command()
 def watch(thread_id: Thread) -> None:
-    """Follow a run that any process is working on, until it rests. Ctrl-C does not stop the run."""
-    raise typer.Exit(terminal.watch(thread_id))
+    """Follow a run that any process is working on, until it ends or pauses. Ctrl-C does not stop it."""
+    terminal.watch(thread_id)
 
 
 @app.command()
@@ -199,18 +202,17 @@ def check(
     from studio.views.diagrams import team_tree
 
     agency = load_to_run(config)
-    settings.Limits.read()
-    parts: dict[str, list[str]] = {}
+    settings.Limits.read()  # raises if a limit is not valid
+    names_by_model: dict[str, list[str]] = {}
     for agent in agency.agents.values():
         if not agent.graph:
-            client.chat_model(
-                agent
-            )  # finds a missing provider package or a wrong `config`, and sends nothing
-        parts.setdefault(client.describe(agent), []).append(agent.name)
+            # Building the model finds a missing provider package or a wrong `config`, and sends nothing.
+            client.chat_model(agent)
+        names_by_model.setdefault(client.describe(agent), []).append(agent.name)
     database = locate.describe()
     print_line(f"Team: {shown(Path(agency.source))}\n{team_tree(agency)}")
-    for model, names in parts.items():
-        print_line(f"Model: {model}" + (f" ({', '.join(names)})" if len(parts) > 1 else ""))
+    for model, names in names_by_model.items():
+        print_line(f"Model: {model} ({', '.join(names)})" if len(names_by_model) > 1 else f"Model: {model}")
     print_line(f"Database: {database}")
     if not ping:
         return
@@ -218,7 +220,8 @@ def check(
     for agent in agency.agents.values():
         for position, model in enumerate(client.labels(agent)):
             users.setdefault(model, []).append((agent, position))
-    if [model for model in users if not passes_ping(model, users[model])]:
+    passed = [passes_ping(model, users[model]) for model in users]
+    if not all(passed):
         raise typer.Exit(1)
 
 
@@ -243,7 +246,10 @@ def db(action: Annotated[Literal["start", "stop", "status", "url"], Argument()])
         cluster.start()
     elif action == "stop":
         cluster.stop()
-    print_line(cluster.url() if action == "url" else "running" if cluster.running() else "stopped")
+    if action == "url":
+        print_line(cluster.url())
+    else:
+        print_line("running" if cluster.running() else "stopped")
 
 
 @app.command()
@@ -258,7 +264,8 @@ def submit(
     """Queue a message for a worker, and print its thread id."""
     from studio import workers
 
-    text, data = read_message(message), from_json(context, "--context")
+    text = read_message(message)
+    data = from_json(context, "--context")
     print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to, context=data, key=key)}")
 
 
@@ -275,7 +282,8 @@ def worker(
 
 
 def load(config: str | None) -> "studio.Agency":
-    with redirect_stdout(sys.stderr):  # the team's own Python may print
+    """Load the team. What its own Python prints goes to standard error, since it is not a result."""
+    with redirect_stdout(sys.stderr):
         return studio.Agency.load(config)
 
 
@@ -290,6 +298,7 @@ def load_to_run(config: str | None) -> "studio.Agency":
 
 
 def from_json(text: str | None, option: str) -> Any:
+    """Parse the value of an option that takes JSON, if the option was given."""
     try:
         return None if text is None else json.loads(text)
     except ValueError as error:
@@ -297,6 +306,7 @@ def from_json(text: str | None, option: str) -> Any:
 
 
 def read_message(message: str) -> str:
+    """Return the message, which is read from standard input if it is `-`."""
     if message == "-":
         if sys.stdin.isatty():
             print_aside(f"Type the message, then end it with Ctrl-{'Z' if sys.platform == 'win32' else 'D'}.")
@@ -305,9 +315,9 @@ def read_message(message: str) -> str:
 
 
 def passes_ping(model: str, users: "list[tuple[studio.Agent, int]]") -> bool:
-    """Ping a model once for each key that it is used with, and say whether it will do for these agents.
+    """Ping a model once for each key that it is used with, and return whether it suits its agents.
 
-    Each agent comes with the model's position in its list.
+    `users` holds each of those agents, with the position of this model in the agent's list of models.
     """
     from studio.models.ping import ping
 
@@ -331,19 +341,22 @@ def passes_ping(model: str, users: "list[tuple[studio.Agent, int]]") -> bool:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command, and end on one sentence and an exit code whatever goes wrong."""
+    """Run a command. Any error ends it with one sentence and an exit code, and `--debug` shows where."""
     arguments = sys.argv[1:] if arguments is None else arguments
     # `--debug` may stand anywhere, except after the command `lab` (JupyterLab's) or after `--` (text).
-    last = "lab" if next((word for word in arguments if word != "--debug"), None) == "lab" else "--"
-    ours = arguments.index(last) if last in arguments else len(arguments)
-    debug = "--debug" in arguments[:ours]
-    arguments = [word for word in arguments[:ours] if word != "--debug"] + arguments[ours:]
+    debug = False
+    kept: list[str] = []
+    for word in arguments:
+        if word == "--debug" and kept[:1] != ["lab"] and "--" not in kept:
+            debug = True
+        else:
+            kept.append(word)
     terminal.prepare()
     if debug:
         logging.basicConfig(format="%(message)s")
         logging.getLogger("studio").setLevel(logging.INFO)
     try:
-        app(arguments, prog_name="studio", windows_expand_args=False)
+        app(kept, prog_name="studio", windows_expand_args=False)
     except Exception as error:
         print_aside(redacted(traceback.format_exc()) if debug else explain(error))
         sys.exit(error.exit_code if isinstance(error, StudioError) else 1)

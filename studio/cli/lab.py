@@ -9,9 +9,10 @@ from pathlib import Path
 
 from studio.config import settings
 from studio.errors import UsageError
+from studio.text import print_aside
 
 LESSONS = "notebooks/[0-9][0-9]_*.ipynb"
-# What the file browser leaves out, now that it shows names that begin with a dot.
+# The file browser is told to show names that begin with a dot, for the sake of `.env`. It still hides these.
 CLUTTER = [
     "__pycache__",
     "*.pyc",
@@ -35,22 +36,25 @@ def open_course(args: list[str]) -> int:
     root = settings.project_root()
     if not any(root.glob(LESSONS)):
         root = Path.cwd()
-    is_checkout = (root / "studio" / "__init__.py").exists() and (root / "studio" / "agency.py").exists()
-    if not is_checkout and (copied := copy_course(root)):
-        print(f"Copied {copied} files of the course to {root}.", file=sys.stderr, flush=True)
+    is_checkout = (root / "studio/__init__.py").exists() and (root / "studio/agency.py").exists()
+    copied = 0 if is_checkout else copy_course(root)
+    if copied:
+        print_aside(f"Copied {copied} files of the course to {root}.")
     first = min(root.glob(LESSONS), default=root).relative_to(root)
     options = {
         "--ServerApp.root_dir": root,
         "--LabApp.default_url": f"/lab/tree/{first.as_posix()}",
         "--ServerApp.allow_root": True,
-        "--ContentsManager.allow_hidden": True,  # or `.env` can be neither made nor opened
+        "--ContentsManager.allow_hidden": True,  # without it, `.env` can be neither made nor opened
         "--ContentsManager.hide_globs": CLUTTER,
-        # No news, update check or extension catalogue: the course needs no network.
+        # The course needs no network, so the news, the update check and the extension catalogue are off.
         "--LabApp.news_url": None,
-        "--LabApp.app_settings_dir": Path(__file__).with_name("lab_settings"),  # and no question about news
+        "--LabApp.app_settings_dir": Path(__file__).with_name(
+            "lab_settings"
+        ),  # stops the question about news
         "--LabApp.check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager": "readonly",
-        "--LanguageServerManager.autodetect": False,  # the search runs npm
+        "--LanguageServerManager.autodetect": False,  # detecting them would run npm
     }
     given = {arg.partition("=")[0] for arg in args}
     ours = [f"{name}={value}" for name, value in options.items() if name not in given]
@@ -63,7 +67,7 @@ def open_course(args: list[str]) -> int:
 
 
 def copy_course(target: Path) -> int:
-    """Copy the files of the course that `target` lacks, and count them. No file is ever overwritten."""
+    """Copy the files of the course that `target` lacks, and return how many. None is overwritten."""
     # The lessons link to the source. Its copy has no `__init__.py`, so Python prefers the installed package.
     folders = {"studio": Path(__file__).parents[1]}
     folders |= {name: settings.packaged(name) for name in ("docs", "llm_config", "notebooks")}

@@ -1,6 +1,5 @@
 """`studio run`, `studio visualize` and a short `studio check`, as Python functions."""
 
-import sys
 from pathlib import Path
 
 from studio.agency import Agency
@@ -10,19 +9,20 @@ from studio.storage import locate
 from studio.storage.event_loop import await_on
 from studio.storage.rebuild import rebuild
 from studio.storage.reports import with_thread
+from studio.text import print_aside
 from studio.views import files
-from studio.views.captions import what_is_unmet
+from studio.views.captions import describe_unmet
 from studio.views.tree import tree
 
 
 async def run_main_agent(message: str, thread_id: str | None = None) -> str:
-    """Send a message to the project's team. Returns the two lines that `studio run` prints."""
+    """Send a message to the project's team, and return the two lines that `studio run` prints."""
     agency = Agency.load()
     if has_understudy(agency):
-        print(UNDERSTUDY_NOTICE, file=sys.stderr)
+        print_aside(UNDERSTUDY_NOTICE)
     run = await agency.arun(message, thread_id)
     if run.unmet:
-        print(what_is_unmet(run.unmet), file=sys.stderr)
+        print_aside(describe_unmet(run.unmet))
     waiting = [
         f"Waiting for {each.wish}: {each.agent} calls {each.tool} ({each.call_id})" for each in run.waiting
     ]
@@ -34,11 +34,11 @@ async def visualize_subagents(thread_id: str, out: str | Path | None = None) -> 
     settings.refresh()
     record = await await_on(rebuild(thread_id))
     print(tree(record))
-    files.write(record, Path(out) if out else None)
+    files.write(record, out or None)
 
 
 def status(agency: Agency | None = None) -> str:
-    """Which model and which database are in use."""
+    """Return two lines that name the models and the database in use, by default for the project's team."""
     settings.refresh()
     agents = (agency or Agency.load()).agents.values()
     models = dict.fromkeys(

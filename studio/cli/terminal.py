@@ -1,6 +1,8 @@
-"""What a command says: results on standard output, and everything else on standard error."""
+"""Showing a run in a terminal. Results go to standard output, and everything else to standard error.
 
-import codecs
+The views are imported inside the functions, because they load LangChain and `studio --help` must be quick.
+"""
+
 import io
 import json
 import os
@@ -12,92 +14,79 @@ from itertools import chain
 from typing import Any
 
 from rich.console import Console
+from typer import Exit
 
 import studio
 from studio import events
 from studio.text import print_aside, print_line, silence
 
-PAUSED, INCOMPLETE, INTERRUPTED = 3, 4, 130
-LOOK_ALIKES = str.maketrans(dict(zip("├└│─—–‘’“”", "+`|---''\"\"", strict=True)) | {"…": "...", "→": "->"})
+FAILED, PAUSED, INCOMPLETE, INTERRUPTED = 1, 3, 4, 130  # exit codes
 
 
 def prepare() -> None:
-    """On a console that lacks a character, show a look-alike or its code, and don't fail."""
-
-    def substitute(error: Any) -> tuple[str, int]:
-        missing = error.object[error.start : error.end].translate(LOOK_ALIKES)
-        return missing.encode("ascii", "backslashreplace").decode(), error.end
-
-    codecs.register_error("look-alike", substitute)
+    """Make the output streams write a character's code if their encoding lacks it, and not fail."""
+    # Windows gives a pipe or a file its old code page, in which most of the world's text is lost.
+    needs_utf8 = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # Windows gives a pipe or a file its old code page, in which most of the world's text is lost.
-            is_old = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
-            stream.reconfigure(encoding="utf-8" if is_old else None, errors="look-alike")
+            stream.reconfigure(encoding="utf-8" if needs_utf8 else None, errors="backslashreplace")
 
 
 class ErrorConsole(Console):
+    """A Rich console that lets the run go on after the reader of its pipe has gone."""
+
     def on_broken_pipe(self) -> None:
-        """Rich would end the program here."""
+        """Discard further output. By default Rich would end the program."""
         silence(self.file)
 
 
 def resume_command(thread_id: str, config: str | None) -> str:
+    """Return the command that resumes a run, quoted for this system's shell."""
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     return join(["studio", "resume", thread_id, *(["--config", config] if config else [])])
 
 
-def follow(
-    agency: "studio.Agency", message: str | None, thread_id: str | None, config: str | None, **how: Any
-) -> int:
-    """Show a run from its first event to its end, and return the exit code."""
+def run(
+    agency: "studio.Agency", message: str | None, thread_id: str | None, config: str | None, **options: Any
+) -> None:
+    """Run one turn, show its progress, and print its answer. Any other outcome exits with its own code."""
     from studio.views.captions import UNDERSTUDY
     from studio.views.live import LiveTree
 
-    results, begun = sys.stdout, False
-    stream: Any = agency.stream(message, thread_id, tokens=sys.stderr.isatty(), **how)
+    stdout = sys.stdout
+    resumable = None  # the run's id, once this turn has stored something
+    stream: Any = agency.stream(message, thread_id, tokens=sys.stderr.isatty(), **options)
     try:
         with redirect_stdout(sys.stderr), closing(stream):  # what a team's own tools print is not a result
             first = next(stream)
             thread_id = thread_id or first.thread_id
-            print_line(f"Thread id: {thread_id}", results)
+            print_line(f"Thread id: {thread_id}", stdout)
             with LiveTree(ErrorConsole(stderr=True)) as tree:
                 for event in chain([first], stream):
-                    begun = begun or not isinstance(event, events.Waiting)
+                    if not isinstance(event, events.Waiting):
+                        resumable = thread_id
                     tree.feed(event)
-    except KeyboardInterrupt as stop:
-        stopped = getattr(stop, "thread_id", None) or (begun and thread_id)
-        print_aside("Interrupted." + (f" To go on: {resume_command(stopped, config)}" if stopped else ""))
-        return INTERRUPTED
-    except Exception as error:
-        if stopped := getattr(error, "thread_id", None) or (begun and thread_id):
-            error.add_note(f"To go on: {resume_command(stopped, config)}")
+    except (KeyboardInterrupt, Exception) as error:
+        resumable = getattr(error, "thread_id", None) or resumable
+        advice = f"To go on: {resume_command(resumable, config)}" if resumable else ""
+        if isinstance(error, KeyboardInterrupt):
+            print_aside(f"Interrupted. {advice}".strip())
+            raise Exit(INTERRUPTED) from None
+        if advice:
+            error.add_note(advice)
         raise
-    if event.run.waiting:
-        ask_for_approval(event.run, config)
-        return PAUSED
-    if message is None and event.run.record.understudy:  # the answer may be older than today's settings
+    run = event.run
+    exit_if_paused(run, config)
+    if message is None and run.record.understudy:  # the answer may be older than today's settings
         print_aside(UNDERSTUDY)
-    if "retake" in how:
-        calls = event.run.record.model_calls
-        print_aside(
-            f"Model calls: {sum(call.reused for call in calls)} reused, {event.run.usage.calls} made."
-        )
-    return print_answer(event.run)
+    if "retake" in options:
+        reused = sum(call.reused for call in run.record.model_calls)
+        print_aside(f"Model calls: {reused} reused, {run.usage.calls} made.")
+    print_answer(run)
 
 
-def print_answer(run: "studio.Run") -> int:
-    """Print the answer and then what it lacks, and return the exit code."""
-    from studio.views.captions import what_is_unmet
-
-    print_line(f"Content: {run.text}")
-    if run.state == "incomplete":
-        print_aside(what_is_unmet(run.unmet))
-        return INCOMPLETE
-    return 0
-
-
-def watch(thread_id: str) -> int:
+def watch(thread_id: str) -> None:
+    """Show the progress of a run that any process works on, and end as `run` does."""
     from studio.views.captions import UNDERSTUDY
     from studio.views.live import LiveTree
 
@@ -109,20 +98,29 @@ def watch(thread_id: str) -> int:
     if run.record.understudy:
         print_aside(UNDERSTUDY)
     if run.state == "paused":
-        ask_for_approval(run, None)
-        return PAUSED
+        exit_if_paused(run, None)
     if run.final_output is None:
-        print_aside(
-            f"{run.record.error or 'The run was stopped.'}\nTo go on: {resume_command(run.thread_id, None)}"
-        )
-        return 1
-    return print_answer(run)
+        print_aside(run.record.error or "The run was stopped.")
+        print_aside(f"To go on: {resume_command(run.thread_id, None)}")
+        raise Exit(FAILED)
+    print_answer(run)
 
 
-def ask_for_approval(run: "studio.Run", config: str | None) -> None:
-    """Arguments are shown whole and as JSON, so that no text in them can pass for a line of ours."""
+def print_answer(run: "studio.Run") -> None:
+    """Print the answer. If it is incomplete, say what it lacks and exit with the code for that."""
+    from studio.views.captions import describe_unmet
+
+    print_line(f"Content: {run.text}")
+    if run.state == "incomplete":
+        print_aside(describe_unmet(run.unmet))
+        raise Exit(INCOMPLETE)
+
+
+def exit_if_paused(run: "studio.Run", config: str | None) -> None:
+    """If any calls wait for a person, print each with the commands that decide it, and exit."""
     for call in run.waiting:
         print_line(f"Waiting for {call.wish}: {call.agent} calls {call.tool}  [call: {call.call_id}]")
+        # The arguments are shown whole and as JSON, so that no text in them can pass for a line of ours.
         print_line(json.dumps(call.details, indent=2, ensure_ascii=False))
         if call.reason:
             print_aside(call.reason)
@@ -133,3 +131,5 @@ def ask_for_approval(run: "studio.Run", config: str | None) -> None:
             print_aside(f'To approve: {command} --approve\nTo reject:  {command} --reject "REASON"')
         else:
             print_aside(f'To answer: {command} --answer "TEXT"')
+    if run.waiting:
+        raise Exit(PAUSED)

@@ -33,14 +33,15 @@ AS_NOBODY = (
 
 
 class Cluster:
-    """The server under `home`: by default `STUDIO_HOME`, or else the user's data folder."""
+    """The private server whose files are under `home`, by default `STUDIO_HOME` or the user's data folder."""
 
     def __init__(self, home: str | Path | None = None) -> None:
         home = home or settings.get("STUDIO_HOME") or user_data_path("supervisor-studio", appauthor=False)
         # A relative home starts at the project's root, so that a notebook and a terminal agree on it.
         self.home = (settings.project_root() / Path(home).expanduser()).resolve()
         self.folder = self.home / "postgres"
-        self.data, self.log = self.folder / "data", self.folder / "server.log"
+        self.data = self.folder / "data"
+        self.log = self.folder / "server.log"
         self.pid_file = self.data / "postmaster.pid"
         self.name = f"studio-{digest(str(self.home))}"
         # A socket's path holds 103 bytes on macOS, and a comma or a quote in it would be read as syntax.
@@ -49,18 +50,19 @@ class Cluster:
             self.sockets = Path(f"/tmp/{self.name}-{os.geteuid()}")
 
     def url(self) -> str:
-        """The address, for psycopg or psql. It needs no password: only this user can reach the socket."""
+        """Return the address for psycopg or psql. It has no password, as only this user can reach it."""
         return f"postgresql://studio@/postgres?host={quote(str(self.sockets))}&port=5432"
 
     def running(self) -> bool:
         """Whether the server takes connections."""
-        if not self.pid_file.exists() or not self.sockets.is_dir() or not private(self.sockets):
+        if not self.pid_file.exists() or not self.sockets.is_dir() or not is_private(self.sockets):
             return False
         if self._alive() and self._pid_lines()[-1].strip() == "ready" and (self.sockets / SOCKET).exists():
-            return True  # known without the cost of a connection
+            return True  # this is asked before every run, and a ping would cost a connection
         return self._ping() == pq.Ping.OK
 
     def _ping(self) -> int:
+        """Ask the server whether it takes connections, and return a `pq.Ping` value."""
         return pq.PGconn.ping(f"{self.url()}&connect_timeout=5".encode())
 
     def start(self) -> None:
@@ -71,7 +73,7 @@ class Cluster:
             if not self.data.exists():
                 self._create()
             self.sockets.mkdir(folder_mode(), exist_ok=True)
-            if not private(self.sockets):
+            if not is_private(self.sockets):
                 raise DatabaseError(f"{self.sockets} is open to another user. Remove it and try again.")
             # After a crash, the old server's processes can take a moment to let go of the data.
             for pause in (0.2, 0.5, 1, 2, 0):
@@ -92,7 +94,7 @@ class Cluster:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        """One process at a time changes the cluster."""
+        """Hold a file lock, so that only one process at a time changes the cluster."""
         try:
             self.folder.mkdir(folder_mode(), parents=True, exist_ok=True)
             self.folder.chmod(folder_mode())
@@ -105,7 +107,7 @@ class Cluster:
             ) from error
 
     def _create(self) -> None:
-        """Build under another name, so that an interrupted `initdb` never passes for a cluster."""
+        """Run `initdb` in a folder of another name, so that an interrupted one never counts as a cluster."""
         for abandoned in self.folder.glob("new-*"):
             shutil.rmtree(abandoned, ignore_errors=True)
         new = self.folder / f"new-{os.urandom(4).hex()}"
@@ -117,17 +119,19 @@ class Cluster:
         new.rename(self.data)
 
     def _launch(self) -> bool:
-        if self._alive():  # yet it does not answer: it is on its way down, or its socket was deleted
+        """Clear away what an earlier server left, start a new one, and return whether that worked."""
+        if self._alive():  # it lives but does not answer, so it is shutting down or its socket was deleted
             self._run("pg_ctl", "stop", "--mode=fast")
         elif self._ping() == pq.Ping.NO_RESPONSE:
-            # Postgres would take a zombie, or a stranger with the dead server's pid, for that server, and it
-            # refuses a file that a power cut left blank. Its shared memory still guards against a second one.
+            # Postgres refuses to start if its pid file is blank after a power cut, or names a zombie or an
+            # unrelated process. Deleting the file is safe, since shared memory still stops a second server.
             self.pid_file.unlink(missing_ok=True)
             (self.sockets / f"{SOCKET}.lock").unlink(missing_ok=True)
         options = f'-k "{self.sockets}" -p 5432 -c cluster_name={self.name}'
         return self._run("pg_ctl", "start", f"--options={options}")
 
     def _pid_lines(self) -> list[str]:
+        """Return the lines of the pid file. The first is the server's pid, and the last its status."""
         try:
             return self.pid_file.read_text("latin-1").splitlines() or [""]
         except OSError:
@@ -136,7 +140,8 @@ class Cluster:
     def _alive(self) -> bool:
         """Whether the pid file names this cluster's live server. Only Linux can tell; elsewhere, False."""
         try:
-            return self.name.encode() in Path("/proc", str(int(self._pid_lines()[0])), "cmdline").read_bytes()
+            pid = int(self._pid_lines()[0])
+            return self.name.encode() in Path(f"/proc/{pid}/cmdline").read_bytes()
         except (OSError, ValueError):
             return False
 
@@ -159,6 +164,7 @@ class Cluster:
         return done.returncode == 0
 
     def _not_as_root(self) -> list[str]:
+        """Return the command prefix that runs a program as another user, or none if we are not root."""
         if sys.platform == "win32" or os.geteuid() != 0:
             return []
         ways = [IN_NAMESPACE, AS_NOBODY]
@@ -173,6 +179,7 @@ class Cluster:
         )
 
     def _failure(self, verb: str) -> DatabaseError:
+        """Return the error for a Postgres program that failed, with the last cause from the log."""
         causes = re.findall(r"(?:FATAL|PANIC|error): +(.*)", self.log.read_text("utf-8", "replace")[-4000:])
         cause = f" ({first_words(causes[-1], 200)})" if causes else ""
         return DatabaseError(
@@ -181,11 +188,14 @@ class Cluster:
 
 
 def folder_mode() -> int:
-    """On Windows, 0o700 would shut out `initdb`, which gives up an administrator's rights."""
+    """Return the mode for the cluster's folders.
+
+    On Windows, 0o700 would shut out `initdb`, which gives up an administrator's rights.
+    """
     return 0o777 if sys.platform == "win32" else 0o700
 
 
-def private(folder: Path) -> bool:
+def is_private(folder: Path) -> bool:
     """Whether a folder is this user's alone. One in /tmp could have been put there by anybody."""
     status = folder.lstat()
     return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & 0o077)

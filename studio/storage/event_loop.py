@@ -1,11 +1,11 @@
-"""The event loop that the package owns, on a thread of its own, and the ways onto it and off it.
+"""The event loop that the package owns, on a thread of its own, and the functions that run work on it.
 
 Connections and HTTP clients belong to the loop that made them. Keeping them all here lets the same agency
 be called from a script, from a notebook, and from one `asyncio.run` after another. For the same reason, a
 user's async tools run on the loop of whoever awaits the run. If nobody does, they run on a spare loop.
 
-AnyIO's blocking portal will not do here: cancelling work there cancels its clean-up too, and a tool that
-calls `sys.exit()` ends the portal.
+AnyIO's blocking portal is not used, because cancelling work there cancels its clean-up too, and a
+tool that calls `sys.exit()` ends the portal.
 """
 
 import asyncio
@@ -26,26 +26,29 @@ Source = Callable[[Callable[[T], None]], Coroutine[Any, Any, Any]]  # work that 
 CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers_loop", default=None)
 Threads = set[Future[Any]]
 THREADS: ContextVar[Threads | None] = ContextVar("threads", default=None)
-GLANCE = 0.2  # seconds. On Windows, before Python 3.14, Ctrl-C is noticed only between two waits.
+# The longest single wait, in seconds. On Windows, before Python 3.14, Ctrl-C is noticed only between waits.
+GLANCE = 0.2
 starting = threading.Lock()
 
 
 class Executor(ThreadPoolExecutor):
-    """Threads without limit, because a tool may wait for a run that needs threads of its own."""
+    """A thread pool with no limit, because a tool may wait for a run that needs threads of its own."""
 
     def __init__(self) -> None:
         super().__init__(10**6, "studio-tool")
 
     def submit(self, *args: Any, **keys: Any) -> Future[Any]:
+        """Start a call on a thread, and note it if this is inside `noting_threads`."""
         thread = super().submit(*args, **keys)
-        if (threads := THREADS.get()) is not None:
+        threads = THREADS.get()
+        if threads is not None:
             threads.add(thread)
         return thread
 
 
 @contextlib.contextmanager
 def noting_threads(left_running: Threads) -> Iterator[None]:
-    """If the block is cancelled, the threads that it started cannot be. Add them to `left_running`."""
+    """If the block is cancelled, add the threads that it started to `left_running`, since they run on."""
     started: Threads = set()
     before = THREADS.set(started)
     try:
@@ -58,15 +61,18 @@ def noting_threads(left_running: Threads) -> Iterator[None]:
 
 
 def own_loop(name: str = "studio-loop") -> asyncio.AbstractEventLoop:
+    """Return the package's loop of this name, which is started on first use."""
     with starting:
         return start_loop(name, os.getpid())
 
 
 def spare_loop() -> asyncio.AbstractEventLoop:
+    """Return the loop for async tools of a run that nobody awaits."""
     return own_loop("studio-tools")
 
 
 def running_loop() -> asyncio.AbstractEventLoop | None:
+    """Return the loop that is running on this thread, if there is one."""
     with contextlib.suppress(RuntimeError):
         return asyncio.get_running_loop()
     return None
@@ -74,7 +80,7 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 
 @cache
 def start_loop(name: str, process: int) -> asyncio.AbstractEventLoop:
-    """Start a loop, once for each process."""
+    """Start a loop on a new thread. `process` is in the cache's key, so a forked child gets its own."""
     loop = asyncio.SelectorEventLoop()  # psycopg refuses Windows' default loop
     loop.set_default_executor(Executor())
 
@@ -89,10 +95,12 @@ def start_loop(name: str, process: int) -> asyncio.AbstractEventLoop:
 
 
 class Job(Generic[T]):
-    """A coroutine on another loop. `outcome` is set only once it has cleaned up, even if it is cancelled."""
+    """A coroutine that runs on another loop. `outcome` is set only after its clean-up, even if cancelled."""
 
     def __init__(self, work: Coroutine[Any, Any, T], loop: Any = None, *, blocking: bool = False) -> None:
-        self.loop, here, context = loop or own_loop(), running_loop(), copy_context()
+        self.loop = loop or own_loop()
+        here = running_loop()
+        context = copy_context()
         if blocking and here and here in (self.loop, CALLERS_LOOP.get()):  # the loop would wait for itself
             work.close()
             raise UsageError("An async tool cannot make a blocking studio call. Await its async form.")
@@ -113,6 +121,7 @@ class Job(Generic[T]):
             self.outcome.set_exception(error)
 
     def stop(self) -> None:
+        """Cancel the work if it is still running, and give it a few seconds to clean up."""
         if not self.outcome.done():
             self.loop.call_soon_threadsafe(lambda: self.task.cancel())
             # The garbage collector closes a dropped stream on any thread, and our loops must never wait.

@@ -20,8 +20,8 @@ WAKE = """
 UPDATE procrastinate_jobs SET scheduled_at = NULL FROM studio_runs
 WHERE queue_name = %(queue)s AND status = 'todo' AND thread_id = lock AND state <> 'paused'
   AND scheduled_at BETWEEN now() + interval '1 hour' AND now() + interval '2 days'"""
-# A failed try is an event of its job. It is dated by the run's last stored step, which is how the tries that
-# got no further are told from the others. The job's own `attempts` also counts waits and restarts.
+# A failed try is stored as an event of its job, dated by the run's last stored step. Tries with the same date
+# made no progress, and only they count. The job's own `attempts` cannot serve, as it also counts waits.
 COUNT_FAILURE = """
 WITH try AS (SELECT id, to_timestamp(%s) AS step FROM procrastinate_jobs WHERE id = %s),
 added AS (INSERT INTO procrastinate_events (job_id, type, at) SELECT id, 'failed', step FROM try)
@@ -31,28 +31,29 @@ WHERE job_id = try.id AND type = 'failed' AND at = step"""
 CLAIM = """
 UPDATE procrastinate_jobs SET worker_id = %(worker)s
 WHERE id = %(job)s AND status = 'doing' AND worker_id IS NOT DISTINCT FROM %(silent)s RETURNING id"""
-# Kept in a table that is there already, because a role that may not create one has to be able to upgrade.
+# The time is kept in studio_prompts, so that a role that may not create tables can still upgrade.
 FIRST_SEEN = """
 INSERT INTO studio_prompts VALUES (%s, %s, extract(epoch FROM clock_timestamp())::text)
 ON CONFLICT (thread_id, digest) DO UPDATE SET prompt = studio_prompts.prompt RETURNING prompt"""
 
 
 def read_payload(payload: str) -> list[Any]:
-    """A job's message, recipient, context and decision. One from before format 3 has only the first two."""
+    """Return a job's message, recipient, context and decision. Before format 3 it had only the first two."""
     return [*json.loads(payload), None, None][:4]
 
 
 async def has_queue(connection: Connection) -> bool:
-    """The queue's tables are made on its first use."""
+    """Whether the queue's tables exist. They are made on the queue's first use."""
     return bool(await connection.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
 
 
 async def count_failure(connection: Connection, job_id: int, last_step: float) -> int:
+    """Record a failed try of a job, and return how many have failed since the run's last stored step."""
     return (await connection.ask(COUNT_FAILURE, last_step, job_id))[0]["tries"]
 
 
 async def given_up_message(connection: Connection, root: str) -> list[Any]:
-    """The id, the content, the recipient and the context of a run's message that was given up."""
+    """Return the id, the content, the recipient and the context of a run's message that was given up."""
     [row] = await connection.ask(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {GIVEN_UP}", root)
     return [row["args"]["message_id"], *read_payload(row["args"]["payload"])[:3]]
 
@@ -68,20 +69,25 @@ async def requeue(connection: Connection, root: str, delivered: str = "") -> Non
 
 
 async def move(connection: Connection, root: str, queue: str) -> None:
+    """Move all of a run's jobs to another queue."""
     await connection.ask(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
 
 
 async def restamp(connection: Connection, root: str, team: dict[str, Any]) -> None:
-    """Send the jobs that a run has waiting to this version of its team."""
+    """Mark a run's jobs as meant for this version of its team."""
     stamp = json.dumps({"team": team})
     await connection.ask(f"UPDATE procrastinate_jobs SET args = args || %s::jsonb WHERE {OURS}", stamp, root)
 
 
 async def first_seen(connection: Connection, queue: str, version: str) -> float:
-    """When this version of a team first came to a queue, by the database's clock. Asking counts as coming."""
+    """Return when a queue first saw this version of a team, by the database's clock.
+
+    If the version is new, the present time is recorded for it.
+    """
     return float((await connection.ask(FIRST_SEEN, f"queue {queue}", version))[0]["prompt"])
 
 
 async def delete(connection: Connection, root: str, *, only_waiting: bool = False) -> None:
+    """Remove a run's jobs, or with `only_waiting` those that no worker has taken."""
     which = "AND status = 'todo'" if only_waiting else ""
     await connection.ask(f"DELETE FROM procrastinate_jobs WHERE {OURS} {which}", root)

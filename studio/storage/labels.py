@@ -15,6 +15,7 @@ WITH_CONTEXT = "thread_id = ANY (ARRAY(SELECT thread_id FROM studio_labels WHERE
 
 
 def checked_key(key: object) -> str:
+    """Return a key as text, or raise a `UsageError` if it cannot be one."""
     text = str(key) if isinstance(key, str | int) and not isinstance(key, bool) else ""
     if not text.strip() or len(text) > MAX_KEY or "\0" in text or storable(text) != text:
         raise UsageError(f"A key is text of 1 to {MAX_KEY} characters, such as a ticket's number.")
@@ -22,24 +23,29 @@ def checked_key(key: object) -> str:
 
 
 def in_project(project: str, key: str) -> str:
-    """A key as it is stored. One from before there were projects stands by itself."""
+    """Return a key as it is stored, after its project's id. Keys from before projects have no prefix."""
     return f"{project}\x1f{key}"
 
 
 async def claim(connection: Connection, project: str, key: str, new_id: str) -> str:
-    """The id of the run with this key. Whoever is first decides it, and the run may not be stored yet."""
+    """Return the id of the run with this key, which is `new_id` if the key is new.
+
+    The first caller decides the id, so callers that race all get the same. The run may not be stored yet.
+    """
     return (await connection.ask(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
 
 
 def as_jsonb(context: Any) -> str:
-    """jsonb refuses a NUL, so a control character's picture stands for it."""
+    """Return a context as JSON for a jsonb column. That refuses a NUL, so the symbol ␀ stands for it."""
     return json.dumps(context).replace("\\\\", "\\u005c").replace("\\u0000", "\\u2400")
 
 
 def context_row(thread_id: str, context: Any) -> TableRow:
+    """Return the row that lets `list_runs` find a run by its context."""
     return "studio_labels", {"thread_id": thread_id, "context": as_jsonb(context)}
 
 
 async def delete(connection: Connection, thread_id: str) -> None:
+    """Remove a run's key and context. The table is missing if this role could not create it."""
     if await connection.ask("SELECT 1 WHERE to_regclass('studio_labels') IS NOT NULL"):
         await connection.ask("DELETE FROM studio_labels WHERE thread_id = %s", thread_id)

@@ -29,8 +29,9 @@ FIXES = {  # by SQLSTATE, for a server that answers and refuses
 
 
 def conninfo() -> str:
-    """A libpq connection string, which may hold a password. Starts the private cluster if that is in use."""
-    if (parts := configured()) is None:
+    """Return a libpq connection string, which may hold a password. Start the private cluster if needed."""
+    parts = configured()
+    if parts is None:
         cluster = Cluster()
         cluster.start()
         parts = parse(cluster.url())
@@ -38,39 +39,44 @@ def conninfo() -> str:
 
 
 def describe() -> str:
-    """The database in use, in words that are safe to print. Starts nothing."""
+    """Name the database in use, in words that are safe to print. This starts nothing."""
     parts = configured()
     return "the private Postgres cluster" if parts is None else place(parts)
 
 
 def failed(error: BaseException) -> DatabaseError:
-    """The error to raise when a statement fails."""
+    """Return the error to raise when a statement fails."""
     cause = first_words(str(error).strip().partition("\n")[0].rstrip("."), 300)
     fix = FIXES.get(getattr(error, "sqlstate", ""), "try again when it is running")
     return DatabaseError(f"The database failed ({cause}): {fix}. What was stored is kept.")
 
 
 def unreachable(error: BaseException, conninfo: str) -> DatabaseError:
-    """The error to raise when a connection to `conninfo` fails or is lost."""
+    """Return the error to raise when a connection to `conninfo` fails or is lost."""
     if getattr(error, "sqlstate", "") in FIXES:
         return failed(error)
     if OUT_OF_FILES in str(error):
         return DatabaseError(f"The database was not reached: {MORE_FILES}.")
     parts, cluster = parse(conninfo), Cluster()
     if parts.get("host") == str(cluster.sockets):
-        where, fix = "the private Postgres cluster", f"try again, which starts it, or see {cluster.log}"
+        where = "the private Postgres cluster"
+        fix = f"try again, which starts it, or see {cluster.log}"
     else:
         source = "STUDIO_DATABASE_URL" if settings.get("STUDIO_DATABASE_URL") else "the DB_* settings"
-        where, fix = place(parts), f"check that it is running, and check {source}"
+        where = place(parts)
+        fix = f"check that it is running, and check {source}"
     cause = str(error).strip().partition("\n")[0].rpartition("failed: ")[2].removeprefix("FATAL:")
-    if (password := parts.get("password")) and password not in where:  # else the gap would give it away
+    password = parts.get("password")
+    # A password that is also part of the address is left alone, since masking it there would reveal it.
+    if password and password not in where:
         cause = cause.replace(password, "***")
     return DatabaseError(f"Cannot reach {where} ({first_words(cause, 200) or type(error).__name__}): {fix}.")
 
 
 def configured() -> dict[str, str] | None:
-    """The connection parameters that the settings give, or None if they name no database."""
-    if url := settings.get("STUDIO_DATABASE_URL"):
+    """Return the connection parameters that the settings give, or None if they name no database."""
+    url = settings.get("STUDIO_DATABASE_URL")
+    if url:
         return parse(url)
     given = {name: value for name in PARTS if (value := settings.get(name))}
     if not given:
@@ -80,6 +86,7 @@ def configured() -> dict[str, str] | None:
             f"DB_HOST is not set, though {', '.join(given)} {'is' if len(given) == 1 else 'are'}. "
             "Set DB_HOST too, or unset every DB_* setting to use the private cluster."
         )
+    # The host is printed in messages, so a URL in its place would show the password.
     if re.search(r"^[^/]*@|://|^[\w.-]+:\d+$", given["DB_HOST"]):
         raise ConfigError(
             "DB_HOST takes a host alone, with its port in DB_PORT. Put a whole URL in STUDIO_DATABASE_URL."
@@ -92,7 +99,7 @@ def configured() -> dict[str, str] | None:
 
 
 def parse(url: str) -> dict[str, str]:
-    """The parameters in a URL or in `key=value` pairs. SQLAlchemy's `postgresql+driver://` is welcome."""
+    """Return the parameters in a URL, which may be SQLAlchemy's, or in `key=value` pairs."""
     try:
         found = conninfo_to_dict(re.sub(r"^postgres(ql)?\+\w+://", "postgresql://", url))
     except (psycopg.Error, UnicodeError):
@@ -109,11 +116,12 @@ def parse(url: str) -> dict[str, str]:
 
 
 def valid_ports(text: str) -> bool:
-    """libpq takes a list of ports, one for each host, and a blank one means the default."""
+    """Whether this is a list of ports as libpq takes it: one for each host, blank for the default."""
     return all(re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 65536 for port in text.split(",") if port)
 
 
 def place(parts: dict[str, str]) -> str:
+    """Name the database, the host and the port in these parameters, and never the password."""
     name = f"database {parts['dbname']!r}" if "dbname" in parts else "server"
     host = parts.get("host") or parts.get("hostaddr") or "libpq's default host"
     port = f":{parts['port']}" if "port" in parts else ""

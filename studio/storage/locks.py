@@ -1,7 +1,7 @@
 """One writer for each run, by an advisory lock in Postgres.
 
-The lock dies with the connection, and so does the run's way of writing: a run that has lost its lock
-cannot write beside the next writer.
+A run writes through the connection that holds its lock. So a run that has lost its lock has lost its
+connection too, and cannot write beside the next writer.
 """
 
 import asyncio
@@ -18,17 +18,22 @@ from studio.storage.event_loop import Threads
 from studio.storage.pool import connected
 
 KEY = "('x' || %s)::bit(64)::bigint"  # a root id is 16 hex digits: exactly the key of an advisory lock
-POLL = 0.1  # seconds. A blocking wait in Postgres would hold up the other runs on the connection.
-releasing: set[asyncio.Task[None]] = set()  # asyncio itself keeps no task alive
+# The lock is polled, because a blocking wait in Postgres would hold up the other runs on the connection.
+POLL_SECONDS = 0.1
+releasing: set[asyncio.Task[None]] = set()  # asyncio holds only weak references to its tasks
 
 
 @cache
 def writers(loop: asyncio.AbstractEventLoop) -> WeakValueDictionary[str, asyncio.Lock]:
-    """Postgres grants a session the same lock twice, so writers in one process queue here first."""
+    """Return this process's own lock for each run.
+
+    Postgres grants a session the same lock twice, so writers in one process queue here first.
+    """
     return WeakValueDictionary()
 
 
 async def try_lock(connection: Connection, root: str) -> bool:
+    """Take a run's lock if it is free, and return whether it was."""
     return (await connection.ask(f"SELECT pg_try_advisory_lock({KEY}) AS ours", root))[0]["ours"]
 
 
@@ -43,7 +48,8 @@ async def sole_writer(
     """
     in_process = writers(asyncio.get_running_loop()).setdefault(root, asyncio.Lock())
     threads: Threads = set()
-    if waited := in_process.locked():
+    waited = in_process.locked()
+    if waited:
         on_wait()
     await in_process.acquire()
     ended_well = False
@@ -52,13 +58,14 @@ async def sole_writer(
             if not waited:
                 on_wait()
                 waited = True
-            await asyncio.sleep(POLL)
+            await asyncio.sleep(POLL_SECONDS)
         async with connection.guarded():
             yield threads
         ended_well = True
     finally:
-        connection.users += 1
-        releasing.add(task := asyncio.create_task(release(connection, root, threads, flush=not ended_well)))
+        connection.users += 1  # `release` may outlive this block, and needs the connection until it ends
+        task = asyncio.create_task(release(connection, root, threads, flush=not ended_well))
+        releasing.add(task)
         task.add_done_callback(releasing.discard)
         task.add_done_callback(lambda _: in_process.release())
         if running(threads):
@@ -68,10 +75,12 @@ async def sole_writer(
 
 
 def running(threads: Threads) -> bool:
+    """Whether any of these threads is still at work."""
     return not all(thread.done() for thread in threads)
 
 
 async def release(connection: Connection, root: str, threads: Threads, *, flush: bool) -> None:
+    """Keep a run locked until its threads have ended, on a new connection if this one is lost."""
     try:
         await unlock_after(threads, connection, root, flush=flush)
     finally:
@@ -81,16 +90,17 @@ async def release(connection: Connection, root: str, threads: Threads, *, flush:
             async with connected() as connection:
                 if await try_lock(connection, root):
                     await unlock_after(threads, connection, root, flush=False)
-        await asyncio.sleep(POLL)
+        await asyncio.sleep(POLL_SECONDS)
 
 
 async def unlock_after(threads: Threads, connection: Connection, root: str, *, flush: bool) -> None:
+    """Wait until the threads end or the connection is lost, and then give up the lock."""
     if flush:  # a stopped run's last rows must land while it still holds the lock, and writes keep order
         with suppress(psycopg.Error):
             await connection.write([])
     while running(threads) and not connection.raw.closed:
         with suppress(psycopg.Error):
-            await connection.ask("SELECT")  # which finds out if the connection has died
-        await asyncio.sleep(POLL)
+            await connection.ask("SELECT")  # only a statement shows that the connection has died
+        await asyncio.sleep(POLL_SECONDS)
     with suppress(psycopg.OperationalError):  # then the lock goes with the connection
         await connection.ask(f"SELECT pg_advisory_unlock({KEY})", root)

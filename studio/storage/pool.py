@@ -21,6 +21,7 @@ SELECT set_config(name, wanted, false) FROM (VALUES
 
 
 async def open_connection(conninfo: str) -> Connection:
+    """Open a connection, after creating studio's tables if they are missing."""
     ready = await asyncio.to_thread(schema.prepare, conninfo)
     connection = Connection(await psycopg.AsyncConnection.connect(ready, **schema.OPTIONS), conninfo)
     await connection.ask(SESSION)
@@ -35,32 +36,32 @@ class Pool:
         self.opening = asyncio.Lock()
 
     async def take(self, conninfo: str) -> Connection:
-        """The least busy connection, or a new one while there are few."""
+        """Return the least busy connection. If all are busy, open another, up to `STUDIO_CONNECTIONS`."""
         async with self.opening:
             for connection in self.open:
                 if connection.conninfo != conninfo and not connection.users:
                     await connection.close()
             self.open = [connection for connection in self.open if connection.usable]
-            usable = sorted(
-                (connection for connection in self.open if connection.conninfo == conninfo),
-                key=lambda x: x.users,
-            )
+            usable = [connection for connection in self.open if connection.conninfo == conninfo]
             most = settings.number("STUDIO_CONNECTIONS", 2, least=1, whole=True)
-            if not usable or (usable[0].users and len(usable) < most):
-                usable.insert(0, await open_connection(conninfo))
-                self.open.append(usable[0])
-            usable[0].users += 1
-            return usable[0]
+            if len(usable) < most and all(connection.users for connection in usable):
+                chosen = await open_connection(conninfo)
+                self.open.append(chosen)
+            else:
+                chosen = min(usable, key=lambda connection: connection.users)
+            chosen.users += 1
+            return chosen
 
 
 @cache
 def pool_of(loop: asyncio.AbstractEventLoop) -> Pool:
+    """Return the one pool of an event loop."""
     return Pool()
 
 
 @asynccontextmanager
 async def connected() -> AsyncIterator[Connection]:
-    """A connection that answers. A failure of the database inside becomes one plain sentence."""
+    """Lend a working connection. A failure of the database inside the block becomes a `DatabaseError`."""
     conninfo = await asyncio.to_thread(locate.conninfo)
     while True:
         try:

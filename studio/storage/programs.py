@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from studio.errors import DatabaseError
 from studio.storage.event_loop import block_on
-from studio.text import first_words
+from studio.text import first_words, print_aside
 
 OLDEST = 14
 FOLDERS = (  # where packages put the server when they leave it off PATH
@@ -28,20 +28,24 @@ BIN = "Library/bin" if sys.platform == "win32" else "bin"
 
 
 def find(home: Path, major: int | None = None) -> Path:
-    """A folder that holds `initdb`, `pg_ctl` and `postgres`, of this major version if one is given."""
+    """Return a folder with `initdb`, `pg_ctl` and `postgres`, of this major version if one is given."""
 
     def first_fit() -> Path | None:
-        versions = ((folder, version(folder)) for folder in candidates(home))
-        return next((folder for folder, v in versions if (v == major if major else v >= OLDEST)), None)
+        for folder in candidates(home):
+            found = version(folder)
+            if found == major or (not major and found >= OLDEST):
+                return folder
+        return None
 
-    if folder := first_fit():
+    folder = first_fit()
+    if folder:
         return folder
-    with FileLock(home / "programs.lock"):  # whoever waited here finds the other's install
+    with FileLock(home / "programs.lock"):  # a process that waited here finds what the other installed
         return first_fit() or install(home / "programs" / str(major or "default"), major)
 
 
 def candidates(home: Path) -> Iterator[Path]:
-    """PATH, this Python's conda environment, the usual folders, then our own finished installs."""
+    """Yield the folders to search: PATH, this conda environment, the usual ones, then our own installs."""
     yield from (Path(folder).absolute() for folder in os.get_exec_path() if folder)
     yield Path(sys.prefix, BIN)
     for pattern in FOLDERS:
@@ -50,20 +54,24 @@ def candidates(home: Path) -> Iterator[Path]:
 
 
 def version(folder: Path) -> int:
-    """The major version of the server in a folder; 0 if it has only a client, or one that does not run."""
+    """Return the major version of the server in a folder, or 0 if it holds no server that runs."""
     if not all(shutil.which(name, path=folder) for name in ("initdb", "pg_ctl", "postgres")):
         return 0
     try:
         said = subprocess.run([folder / "postgres", "--version"], capture_output=True).stdout
     except OSError:
         return 0
-    return int(found[1]) if (found := re.search(rb"\(PostgreSQL\) (\d+)", said)) else 0
+    found = re.search(rb"\(PostgreSQL\) (\d+)", said)
+    return int(found[1]) if found else 0
 
 
 def install(prefix: Path, major: int | None) -> Path:
-    """Install in place, because a conda folder cannot be moved. It counts only once it is marked complete."""
+    """Install Postgres from conda-forge in `prefix`, and return the folder of its programs.
+
+    A conda folder cannot be moved, so it is built in place, and counts only once it is marked complete.
+    """
     name = f"Postgres {major}" if major else "Postgres"
-    print(f"{name} is not installed. Fetching it from conda-forge, once (about 40 MB)...", file=sys.stderr)
+    print_aside(f"{name} is not installed. Fetching it from conda-forge, once (about 40 MB)...")
     shutil.rmtree(prefix, ignore_errors=True)
     spec = f"postgresql {major}.*" if major else f"postgresql >={OLDEST}"
     try:
@@ -74,13 +82,14 @@ def install(prefix: Path, major: int | None) -> Path:
             f"Check the network and try again, install {name} yourself, or set STUDIO_DATABASE_URL."
         ) from error
     (prefix / "complete").touch()
-    print(f"Installed Postgres {version(prefix / BIN)}.", file=sys.stderr)
+    print_aside(f"Installed Postgres {version(prefix / BIN)}.")
     return prefix / BIN
 
 
 async def download(spec: str, prefix: Path) -> None:
+    """Install the conda package `spec` and all that it needs in `prefix`."""
     import rattler
 
     packages = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
-    print(f"Downloading {len(packages)} packages...", file=sys.stderr)
+    print_aside(f"Downloading {len(packages)} packages...")
     await rattler.install(packages, prefix, show_progress=True)  # the bars show on a terminal only

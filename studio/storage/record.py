@@ -12,41 +12,70 @@ from studio.usage import ModelCall, Usage
 class Call:
     """A tool call, with its result once there is one."""
 
-    id: str  # unique in the run; also the id of the task that it gave
+    id: str
+    """An id that is unique in the run. If the call goes to an agent, it is also the id of that task."""
     tool: str
-    arguments: dict[str, Any]  # as the model wrote them
-    agent: str | None = None  # None for a Python tool, or for a call that was refused
-    thread_id: str | None = None  # None for a stateless agent
-    task: str | None = None  # what the agent was given, with references expanded
+    """The name of the tool."""
+    arguments: dict[str, Any]
+    """The arguments as the model wrote them."""
+    agent: str | None = None
+    """The name of the agent that was called, or None for a Python tool or a call that was refused."""
+    thread_id: str | None = None
+    """The thread of the agent that was called, or None if it is stateless."""
+    task: str | None = None
+    """The text that the agent was given, with references expanded."""
     result: "Message | None" = None
-    attached: str = ""  # the end of `task` that the engine added, for the agent's `receives`
-    refused: bool = False  # by the agent's `check_input`
+    """The message that answered the call, or None while there is none."""
+    attached: str = ""
+    """The end of `task` that the engine added because of the agent's `receives`."""
+    refused: bool = False
+    """Whether the agent's `check_input` refused the task."""
 
 
 @dataclass
 class Message:
-    """One stored message. A correction is the engine sending a faulty answer (a draft) back for repair."""
+    """One stored message. Some fields apply only to some kinds."""
 
     kind: Literal["task", "calls", "result", "draft", "correction", "answer"]
+    """Its part in the conversation. A draft is a reply that was not accepted, and a correction says why."""
     id: str
-    text: str  # as delivered, with references expanded and sections filled in
-    at: float  # when it was complete, in seconds since the epoch
-    written: str | None = None  # what the model wrote, where references or sections make that differ
+    """Its id. A result has the id of its call."""
+    text: str
+    """The text as it was delivered, with references expanded and sections filled in."""
+    at: float
+    """When it was complete, in seconds since the epoch."""
+    written: str | None = None
+    """What the model wrote, if references or sections make that differ from `text`."""
     calls: list[Call] = field(default_factory=list)
-    tool: str | None = None  # of a result
-    report: str | None = None  # of an agent's result: the text without its `Thread id:` line
-    failed: bool = False  # of a result or an answer
-    unmet: list[Unmet] = field(default_factory=list)  # of an answer or a report that is incomplete
-    model_calls: list[ModelCall] = field(default_factory=list)  # on a result, those of the stateless agent
-    attached: str = ""  # of a task: the end of `text` that the engine added
-    filled: dict[str, str] = field(default_factory=dict)  # sections that the engine put in, and whose
-    set_aside: str | None = None  # of a draft: the call that was due in its place
-    chose: str | None = None  # of a draft: whom the model named, when it was asked whom to call
-    by_schema: bool = False  # of calls: the model wrote the arguments as JSON, and the engine made the call
-    images: list[str] = field(default_factory=list)  # of a task or a result, as `data:` addresses
-    artifact: Any = None  # of a result: what its tool gave for the application, and not for the model
-    edited: dict[str, Any] = field(default_factory=dict)  # of a result: the arguments that a person changed
-    reused: bool = False  # in a retake: it was taken from the source
+    """The calls that the model made in this reply."""
+    tool: str | None = None
+    """For a result, the name of the tool."""
+    report: str | None = None
+    """For an agent's result, the text without its `Thread id:` line."""
+    failed: bool = False
+    """For a result or an answer, whether it failed."""
+    unmet: list[Unmet] = field(default_factory=list)
+    """For an answer or an agent's result that is incomplete, what it lacks."""
+    model_calls: list[ModelCall] = field(default_factory=list)
+    """The model calls that produced it. On a result, they are those of the stateless agent."""
+    attached: str = ""
+    """For a task, the end of `text` that the engine added."""
+    filled: dict[str, str] = field(default_factory=dict)
+    """The sections that the engine put in, each with the name of its source."""
+    set_aside: str | None = None
+    """For a draft, the call that the model should have made in its place."""
+    chose: str | None = None
+    """For a draft, whom the model named when it was asked whom to call."""
+    by_schema: bool = False
+    """For calls, whether the model wrote only the arguments, as JSON, and the engine made the call."""
+    images: list[str] = field(default_factory=list)
+    """For a task or a result, its images as `data:` addresses."""
+    artifact: Any = None
+    """For a result, the data that its tool gave for the application. The model does not see it."""
+    edited: dict[str, Any] = field(default_factory=dict)
+    """For a result, the arguments that a person changed."""
+    reused: bool = False
+    """Whether a retake took it from its source."""
 
 
 @dataclass
@@ -54,7 +83,9 @@ class Leaf:
     """A stateless agent, and the calls that one conversation made to it."""
 
     agent: str
+    """The agent's name."""
     calls: list[Call]
+    """The calls to it, each with its task and its result."""
 
 
 @dataclass
@@ -62,13 +93,18 @@ class Conversation:
     """One thread. It stands once in the tree, under the first conversation that addressed it."""
 
     agent: str
-    label: str  # the agent's name, or a pair such as `CEO->Developer`
+    """The name of the agent whose thread it is."""
+    label: str
+    """The name to show: the agent's, or a pair such as `CEO->Developer`."""
     thread_id: str
+    """The thread's id."""
     messages: list[Message]
+    """Its messages, oldest first."""
     children: list["Conversation | Leaf"]
+    """The conversations and the stateless agents below it in the tree."""
 
     def walk(self) -> Iterator["Conversation"]:
-        """This conversation and all below it, in delegation order."""
+        """Yield this conversation and all below it, in delegation order."""
         yield self
         for child in self.children:
             if isinstance(child, Conversation):
@@ -80,14 +116,21 @@ class Record:
     """A whole run: one conversation for each entry that the user addressed, and all that they led to."""
 
     thread_id: str
-    state: str  # queued, running, paused, stopped, failed, incomplete or done
+    """The run's id, or a child thread's if only that part was read."""
+    state: str
+    """`queued`, `running`, `paused`, `stopped`, `failed`, `incomplete` or `done`."""
     entries: list[Conversation]
+    """The conversations with the user, which are the roots of the tree."""
     waiting: list[Paused] = field(default_factory=list)
+    """The calls that wait for a person's approval or answer."""
     error: str | None = None
-    stored: Any = field(default=None, repr=False, compare=False)  # the `StoredRun` that it was made from
+    """Why the run failed, if it did."""
+    stored: Any = field(default=None, repr=False, compare=False)
+    """The `StoredRun` that the record was made from."""
 
     @property
     def conversations(self) -> list[Conversation]:
+        """Every conversation of the run, in delegation order."""
         return [conversation for entry in self.entries for conversation in entry.walk()]
 
     @property
@@ -104,20 +147,21 @@ class Record:
 
     @property
     def unmet(self) -> list[Unmet]:
-        """What that answer lacks, if the run is incomplete."""
+        """What the latest answer lacks, if the run is incomplete."""
         return self.speaker.messages[-1].unmet if self.speaker and self.state == "incomplete" else []
 
     @property
     def model_calls(self) -> list[ModelCall]:
-        """Those that a retake has reused are among them."""
+        """Every model call of the run, including those whose replies a retake reused."""
         messages = (message for conversation in self.conversations for message in conversation.messages)
         return [call for message in messages for call in message.model_calls]
 
     @property
     def usage(self) -> Usage:
+        """The calls and tokens that were paid for, which leaves out what a retake reused."""
         return Usage(tuple(call for call in self.model_calls if not call.reused))
 
     @property
     def understudy(self) -> bool:
-        """Whether the stand-in wrote any of it. Every view must then say so."""
+        """Whether the understudy wrote any of the run. Every view must then say so."""
         return any(call.model == "understudy" for call in self.model_calls)

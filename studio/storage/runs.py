@@ -17,9 +17,10 @@ from studio.storage.locks import sole_writer
 from studio.storage.pool import connected
 from studio.text import first_words
 
-FORMAT = 4  # of this row, and of the notes on messages (see history.py)
-SOURCE = "source"  # in place of a digest, for the copy of its source that a retake keeps among its prompts
-CONTEXT = "context "  # and the id of the message that gave it. Nor is this a prompt, to be shown or saved.
+FORMAT = 4  # of this row, and of the notes on messages (see docs/architecture.md)
+# The table studio_prompts also holds two kinds of row that are not prompts, with these in place of a digest.
+SOURCE = "source"  # the copy that a retake keeps of its source
+CONTEXT = "context "  # a context, with the id of the message that gave it added to this prefix
 IN_PROJECTS = """(details ^@ ANY (%s) OR NOT details ^@ '{"project": "')"""
 PROMPTS = "FROM studio_prompts WHERE thread_id = %s AND digest"
 ROOT_ID = re.compile("[0-9a-f]{16}")
@@ -54,6 +55,7 @@ DELETE FROM studio_runs WHERE thread_id = (TABLE run)"""
 
 
 def new_id() -> str:
+    """Return a random id of 16 hex digits, for a run or a message."""
     return secrets.token_hex(8)
 
 
@@ -67,42 +69,74 @@ class Decision:
     """What a person said about a call that needed approval."""
 
     approved: bool
-    reason: str = ""  # why it was rejected
-    arguments: dict[str, Any] = field(default_factory=dict)  # those that the person changed
+    """Whether the call may run."""
+    reason: str = ""
+    """Why it was rejected."""
+    arguments: dict[str, Any] = field(default_factory=dict)
+    """The arguments that the person changed."""
 
 
 @dataclass
 class RunRow:
-    """A run, as `studio threads` lists it."""
+    """What is stored of a run apart from its conversations. `list_runs` returns these."""
 
     thread_id: str
-    state: str  # one of STATES
-    title: str  # the first words of the first message
-    team: str  # where the team was. Only ever shown: a stored row never chooses which code is loaded.
-    entries: dict[str, str]  # each entry addressed, and its thread; the first owns the root id
-    entry: str = ""  # the one addressed last
-    turn: str = ""  # the id of the user's last message
-    agents: list[str] = field(default_factory=list)  # all who have taken part
-    waiting: list[dict[str, Any]] = field(default_factory=list)  # the fields of each `events.Paused`
-    decisions: dict[str, Decision] = field(default_factory=dict)  # by the id of the call
-    answers: dict[str, Any] = field(default_factory=dict)  # by the id of the interrupt, until it has had them
-    context: Any = field(default=None, repr=False)  # JSON data for the tools
-    source: str | None = None  # the id of the run that this is a retake of
-    retake: dict[str, Any] = field(default_factory=dict)  # until that ends: its options, and how far it is
-    project: str | None = None  # the id of its project, unless it was stored before there were any
-    refused: list[str] = field(default_factory=list)  # threads of graphs whose provider refused a request
-    key: str | None = None  # the application's own id for it
-    holder: str | None = None  # the agent that the user was last handed over to
-    task: str | None = None  # after a hand-off in this turn, the id of the receiver's task
-    decided: str | None = None  # the id of the last queued decision that it has taken in
-    turns_ended: int = 0  # how many times a turn has ended or paused
+    """The run's id."""
+    state: str
+    """`queued`, `running`, `paused`, `stopped`, `failed`, `incomplete` or `done`."""
+    title: str
+    """The first words of the first message."""
+    team: str
+    """Where the team's files were. No code is ever loaded from this, since a row is only data."""
+    entries: dict[str, str]
+    """The thread of each entry that was addressed. The first entry's thread has the run's own id."""
+    entry: str = ""
+    """The entry that was addressed last."""
+    turn: str = ""
+    """The id of the user's last message."""
+    agents: list[str] = field(default_factory=list)
+    """The names of all the agents that have taken part."""
+    waiting: list[dict[str, Any]] = field(default_factory=list)
+    """The calls that wait for a person, each as the fields of an `events.Paused`."""
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    """What a person decided, by the id of the call."""
+    answers: dict[str, Any] = field(default_factory=dict)
+    """What a person answered, by the id of the interrupt. An answer is kept until it is delivered."""
+    context: Any = field(default=None, repr=False)
+    """The JSON data for the tools."""
+    source: str | None = None
+    """The id of the run that this is a retake of, if it is one."""
+    retake: dict[str, Any] = field(default_factory=dict)
+    """The options and the progress of a retake, until it ends."""
+    project: str | None = None
+    """The id of its project, or None if it was stored before there were projects."""
+    refused: list[str] = field(default_factory=list)
+    """The threads of `graph=` agents whose provider refused a request."""
+    key: str | None = None
+    """The application's own id for the run."""
+    holder: str | None = None
+    """The agent that the user was last handed over to."""
+    task: str | None = None
+    """The id of the receiver's task, if there was a hand-off in this turn."""
+    decided: str | None = None
+    """The id of the last queued decision that was applied, so that it is not applied twice."""
+    turns_ended: int = 0
+    """How many times a turn has ended or paused."""
     error: str | None = None
+    """Why the run failed, if it did."""
     updated: datetime = field(default_factory=datetime.now)
-    queue: str | None = field(default=None, compare=False)  # where its next job is, if it has one
-    given_up: bool = False  # that job was given up before its message was stored
+    """When the row was last written."""
+    queue: str | None = field(default=None, compare=False)
+    """The queue that holds its next job, if it has one."""
+    given_up: bool = False
+    """Whether that job was given up before its message was stored."""
 
     def belongs_to(self, projects: Collection[Project]) -> bool:
-        """A run from before there were projects is anyone's, unless its team is still there in another."""
+        """Whether the run is in one of these projects.
+
+        A run from before there were projects is in the project that holds its team's files. If those are
+        gone, it is in every project.
+        """
         ids = [project.id for project in projects]
         if self.project:
             return self.project in ids
@@ -112,6 +146,7 @@ class RunRow:
         return Project.of(self.team).id in ids
 
     def as_table_row(self) -> TableRow:
+        """Return the row as it is stored, with most fields in one JSON text."""
         details = {"project": self.project} | vars(self)  # it comes first, so that SQL can filter by it
         for key in ("updated", "queue", "given_up"):
             del details[key]
@@ -122,17 +157,20 @@ class RunRow:
 
 
 def read_row(row: dict[str, Any]) -> RunRow:
+    """Make a `RunRow` from a row that `select` gave. Its state takes the run's queued jobs into account."""
     if row["format"] > FORMAT:
         title = "(stored by a newer studio)"
         return RunRow(row["thread_id"], row["state"], title, "", {}, updated=row["updated"])
     details = json.loads(row["details"])
     details["turns_ended"] = details.pop("rests", 0)
-    for call, it in details["decisions"].items():  # before format 3, a rejection's reason or else null
-        details["decisions"][call] = (
-            Decision(**it) if isinstance(it, dict) else Decision(it is None, it or "")
-        )
+    decisions = details["decisions"]
+    for call, said in decisions.items():
+        # Before format 3, a decision was the reason for a rejection, or null for an approval.
+        decisions[call] = Decision(**said) if isinstance(said, dict) else Decision(said is None, said or "")
     run = RunRow(row["thread_id"], row["state"], updated=row["updated"], **details)
-    run.queue, run.given_up, queued = row["queue"], bool(row["given_up"]), set(row["jobs"] or ())
+    run.queue = row["queue"]
+    run.given_up = bool(row["given_up"])
+    queued = set(row["jobs"] or ())
     cut_short = run.state == "stopped" and queued & {run.turn, run.decided}
     due = set(row["decisions"] or ()) if run.waiting else queued  # messages wait behind a pause
     next_in_line = run.state != "running" and due - {run.turn, run.decided}
@@ -144,17 +182,19 @@ def read_row(row: dict[str, Any]) -> RunRow:
 
 
 async def select(connection: Connection, which: str, *values: object) -> list[dict[str, Any]]:
+    """Return the rows of runs, joined with their jobs. `which` is the SQL from `WHERE` on."""
     its_jobs = jobs.BY_RUN if await jobs.has_queue(connection) else jobs.NONE
     return await connection.ask(f"{SELECT.format(its_jobs)} {which}", *values)
 
 
 def unknown(thread_id: object) -> UnknownThread:
+    """Return the error for an id that no run has."""
     shown = first_words(str(thread_id), 80)
     return UnknownThread(f"No run has the id '{shown}'. `studio threads` lists them.")
 
 
 async def find(connection: Connection, thread_id: str, *, child_too: bool = False) -> RunRow:
-    """The row of a run. Whatever writes needs the root's id; whatever reads may give a child's."""
+    """Return a run's row. Writers must give the run's own id, and readers may allow a child thread's."""
     root, _, child = str(thread_id).partition("-")
     rows = await select(connection, "WHERE thread_id = %s", root) if ROOT_ID.fullmatch(root) else []
     if not rows or (root != thread_id and not child):
@@ -167,14 +207,14 @@ async def find(connection: Connection, thread_id: str, *, child_too: bool = Fals
 
 
 async def add(connection: Connection, row: RunRow) -> bool:
-    """Store a new run's row, unless somebody with the same key was first. Says whether it did."""
+    """Store a new run's row and return True, unless a caller with the same key has stored it first."""
     values = [row.as_table_row()[1][column] for column in ("thread_id", "format", "state", "details")]
     insert = "INSERT INTO studio_runs VALUES (%s, %s, %s, now(), %s) ON CONFLICT DO NOTHING RETURNING 1"
     return bool(await connection.ask(insert, *values))
 
 
 async def prompts(connection: Connection, root: str) -> dict[str, str]:
-    """The system prompts that a run has used, by digest."""
+    """Return the system prompts that a run has used, by digest."""
     rows = await connection.ask(
         f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}' AND NOT digest ^@ '{CONTEXT}'", root
     )
@@ -182,13 +222,13 @@ async def prompts(connection: Connection, root: str) -> dict[str, str]:
 
 
 async def contexts(connection: Connection, root: str) -> dict[str, Any]:
-    """Each context that a run was given, by the id of the message that it came with."""
+    """Return each context that a run was given, by the id of the message that it came with."""
     rows = await connection.ask(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
     return {row["digest"].removeprefix(CONTEXT): json.loads(row["prompt"]) for row in rows}
 
 
 async def with_key(connection: Connection, key: str, projects: Collection[Project]) -> str | None:
-    """The id of the run that has this key in these projects, if there is one."""
+    """Return the id of the run that has this key in these projects, if there is one."""
     stored_as = [key, *(labels.in_project(project.id, key) for project in projects)]
     rows = map(read_row, await select(connection, f"WHERE {labels.WITH_KEY}", stored_as))
     found = [row.thread_id for row in rows if row.belongs_to(projects)]
@@ -198,21 +238,24 @@ async def with_key(connection: Connection, key: str, projects: Collection[Projec
 
 
 def no_such_key(key: str) -> UnknownThread:
+    """Return the error for a key that no run has."""
     return UnknownThread(f"No run of this project has the key '{first_words(key)}'.")
 
 
 async def source_of(connection: Connection, root: str) -> str:
+    """Return the copy that a retake keeps of its source, as the JSON of a saved run."""
     return json.loads((await connection.ask(f"SELECT prompt {PROMPTS} = '{SOURCE}'", root))[0]["prompt"])
 
 
 async def forget_source(connection: Connection, root: str) -> None:
+    """Remove a retake's copy of its source, which it needs only until it ends."""
     await connection.ask(f"DELETE {PROMPTS} = '{SOURCE}'", root)
 
 
 async def latest(
     limit: int | None, state: str | None, before: datetime | None, context: Any, projects: Collection[Project]
 ) -> list[RunRow]:
-    """The newest runs of these projects, or of all if none is given."""
+    """Return the newest runs of these projects, or of all if none is given."""
     # A job can change a run's state, which `read_row` works out. So runs with jobs are read in any case.
     filters = {
         "(state = %s OR jobs IS NOT NULL)": state,
@@ -225,11 +268,12 @@ async def latest(
     which = f"WHERE {' AND '.join(given) or 'true'} ORDER BY updated DESC LIMIT %s::bigint + {spare}"
     wanted = limit
     async with connected() as connection:
-        while True:  # only Python can tell whose a run from before there were projects is
+        # SQL cannot tell which project an old run belongs to, so read more rows until enough are ours.
+        while True:
             rows = list(map(read_row, await select(connection, which, *given.values(), wanted)))
-            ours = [
-                it for it in rows if state in (None, it.state) and (not projects or it.belongs_to(projects))
-            ]
+            ours = [row for row in rows if state in (None, row.state)]
+            if projects:
+                ours = [row for row in ours if row.belongs_to(projects)]
             if not (limit and wanted) or len(ours) >= limit or len(rows) < wanted:
                 return ours[:limit]
             wanted *= 4
@@ -239,14 +283,13 @@ async def delete(thread_id: str) -> None:
     """Remove a run, its conversations and its queued messages, once its writer, if it has one, is done."""
     async with connected() as connection:
         await find(connection, thread_id)
-        if queue := await jobs.has_queue(
-            connection
-        ):  # at once, or workers would start on them while this waits
+        has_queue = await jobs.has_queue(connection)
+        if has_queue:  # these go first, or workers would start on them while this waits for the lock
             await jobs.delete(connection, thread_id, only_waiting=True)
         async with sole_writer(
             connection, thread_id, lambda: notify(f"Run {thread_id} is at work. Waiting for it.")
         ):
             await connection.ask(DELETE, thread_id)
             await labels.delete(connection, thread_id)
-            if queue:
+            if has_queue:
                 await jobs.delete(connection, thread_id)

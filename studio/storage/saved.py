@@ -22,8 +22,8 @@ KEPT = ("model_name", "model_provider", "output_version")  # the rest of a reply
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # it may become a file's name
 
 
-class Made(TypedDict):
-    """A model call. `system_prompt` and `setup` are keys of `prompts`."""
+class SavedModelCall(TypedDict):
+    """The fields of a `ModelCall`. Here `system_prompt` and `setup` are keys of `prompts`."""
 
     agent: str
     model: str
@@ -37,32 +37,14 @@ class Made(TypedDict):
     setup: NotRequired[str]
 
 
-class Lack(TypedDict):
+class SavedUnmet(TypedDict):
+    """The fields of an `events.Unmet`."""
+
     agent: str
     reason: str
 
 
-class Note(TypedDict, total=False):
-    """The fields of a message's note that are shown. docs/architecture.md has them all."""
-
-    kind: Literal["task", "calls", "result", "draft", "correction", "answer"]
-    at: float
-    label: str
-    fault: str
-    delivered: str
-    filled: dict[str, str]
-    unmet: list[Lack]
-    edited: dict[str, Any]
-    model_calls: list[Made]
-
-
-class Said(TypedDict):
-    type: Literal["human", "ai", "tool"]
-    id: Id
-    note: Note
-
-
-class SavedWait(TypedDict):
+class SavedPause(TypedDict):
     """The fields of an `events.Paused`."""
 
     agent: str
@@ -76,34 +58,68 @@ class SavedWait(TypedDict):
     attached: NotRequired[str]
 
 
-class File(TypedDict):
+class SavedNote(TypedDict, total=False):
+    """The fields of a message's note that the views show. docs/architecture.md has them all."""
+
+    kind: Literal["task", "calls", "result", "draft", "correction", "answer"]
+    at: float
+    label: str
+    fault: str
+    delivered: str
+    filled: dict[str, str]
+    unmet: list[SavedUnmet]
+    edited: dict[str, Any]
+    model_calls: list[SavedModelCall]
+
+
+class SavedMessage(TypedDict):
+    """The fields of a message that LangChain's own classes do not check."""
+
+    type: Literal["human", "ai", "tool"]
+    id: Id
+    note: SavedNote
+
+
+class SavedRun(TypedDict):
+    """The shape that a saved run's file must have. docs/retakes.md describes its keys."""
+
     thread_id: Id
     state: Literal["queued", "running", "paused", "stopped", "failed", "incomplete", "done"]
     error: str | None
     entries: dict[str, Id]
-    waiting: list[SavedWait]
+    waiting: list[SavedPause]
     source: Id | None
     prompts: dict[str, str]
-    threads: dict[Id, list[Said]]
+    threads: dict[Id, list[SavedMessage]]
 
 
 @dataclass
 class StoredRun:
-    """Every view and every retake starts from this."""
+    """A run's row, prompts and messages as they are stored. Every view and every retake starts from this."""
 
     thread_id: str
+    """The run's id."""
     state: str
+    """The run's state, as in `RunRow`."""
     error: str | None
-    entries: dict[str, str]  # each entry addressed, and its thread
+    """Why the run failed, if it did."""
+    entries: dict[str, str]
+    """The thread of each entry that was addressed."""
     waiting: list[dict[str, Any]]
-    source: str | None = None  # the id of the run that it is a retake of
+    """The calls that wait for a person, each as the fields of an `events.Paused`."""
+    source: str | None = None
+    """The id of the run that this is a retake of, if it is one."""
     prompts: dict[str, str] = field(default_factory=dict)
+    """Each system prompt and each agent's settings, by digest."""
     threads: dict[str, Messages] = field(default_factory=dict)
-    project: str | None = None  # not saved: a file may be opened in any project
-    # Each context that it was given, by the id of the user's message that gave it. They are never saved.
+    """The messages of each thread, by its id."""
+    project: str | None = None
+    """The id of its project. It is not saved, so that a file can be opened in any project."""
     contexts: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Each context, by the id of the user's message that gave it. Contexts are never saved."""
 
     def as_json(self) -> str:
+        """Return the text of a saved run's file."""
         threads = {thread: list(map(message_as_data, history)) for thread, history in self.threads.items()}
         data = {"studio_run": FORMAT, **vars(self), "threads": threads}
         del data["contexts"], data["project"]
@@ -112,11 +128,13 @@ class StoredRun:
 
     @classmethod
     def from_json(cls, text: str | bytes, name: str) -> "StoredRun":
+        """Read the text of a saved run's file. Errors call the file `name`."""
         try:
             data = storable(json.loads(text, parse_constant=int))
-            if (version := data["studio_run"]) > FORMAT:
+            version = data["studio_run"]
+            if version > FORMAT:
                 raise UsageError(f"{name} is in format {version}, from a newer studio. Upgrade to open it.")
-            fields: Any = TypeAdapter(File).validate_python(data, strict=True)
+            fields: Any = TypeAdapter(SavedRun).validate_python(data, strict=True)
             threads = {key: list(map(message_from_data, said)) for key, said in data["threads"].items()}
             return cls(**fields | {"threads": threads})
         except UsageError:
@@ -126,11 +144,13 @@ class StoredRun:
 
 
 def damaged(name: str, error: Exception) -> UsageError:
+    """Return the error for a file that cannot be read as a saved run."""
     cause = list_problems(error) if isinstance(error, ValidationError) else f"{type(error).__name__}: {error}"
     return UsageError(f"{name} is damaged, or is no saved run ({cause[:200]}). Save or export the run again.")
 
 
 def message_as_data(message: BaseMessage) -> dict[str, Any]:
+    """Return a message as JSON data, with its note and without its empty fields."""
     data = message.model_dump(exclude_defaults=True, exclude={"usage_metadata", "response_metadata"})
     data["response_metadata"] = {key: it for key, it in message.response_metadata.items() if key in KEPT}
     kept = {key: value for key, value in data.items() if value or key in ("content", "tool_call_id")}
@@ -138,17 +158,19 @@ def message_as_data(message: BaseMessage) -> dict[str, Any]:
 
 
 def message_from_data(data: dict[str, Any]) -> BaseMessage:
+    """Make a message from what `message_as_data` gave."""
     fields = {key: value for key, value in data.items() if key != "note"}
     fields["response_metadata"] = {**data.get("response_metadata", {}), "studio": data["note"]}
     return CLASSES[data["type"]](**fields)
 
 
 def is_path(source: object) -> bool:
-    """Whether a source is a saved run's file, and not a thread id. What is on the disk has no say in that."""
+    """Whether a source names a saved run's file. Only its form decides, so no file can hide a thread id."""
     return isinstance(source, Path) or str(source).lower().endswith(".json")
 
 
 def read_file(path: str | Path) -> StoredRun:
+    """Read a saved run from its file."""
     try:
         with Path(path).expanduser().open("rb") as file:
             content = file.read(MAX_FILE + 1)
@@ -161,7 +183,9 @@ def read_file(path: str | Path) -> StoredRun:
 
 
 def write_file(stored: StoredRun, path: str | Path) -> Path:
-    target, content = Path(path).expanduser(), stored.as_json().encode()
+    """Write a run to a file, whole or not at all, and return the file's path."""
+    target = Path(path).expanduser()
+    content = stored.as_json().encode()
     if len(content) > MAX_FILE:
         raise UsageError(f"Run {stored.thread_id} is over the limit of 100 MB for a saved run. Keep its id.")
     try:

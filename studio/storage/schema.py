@@ -51,17 +51,18 @@ SLOW = (
 
 
 def with_keepalives(conninfo: str) -> str:
+    """Add TCP keepalives to a connection string, unless it sets its own."""
     return make_conninfo(**{**KEEPALIVES, **conninfo_to_dict(conninfo)})  # type: ignore[arg-type]
 
 
 def prepare(conninfo: str) -> str:
-    """Create the tables if they are missing. Returns the connection string to use."""
+    """Create the tables if they are missing, and return the connection string to use."""
     conninfo = with_keepalives(conninfo)
     try:
         with if_slow(SLOW), psycopg.connect(conninfo, prepare_threshold=None, **OPTIONS) as connection:
             refuse_transaction_pooling(connection, conninfo)
             if not is_ready(connection):
-                # Polled: a session that waits inside Postgres would deadlock with CREATE INDEX CONCURRENTLY.
+                # This polls, since waiting inside Postgres would deadlock with CREATE INDEX CONCURRENTLY.
                 while not value(connection, "SELECT pg_try_advisory_lock(hashtext('studio'), 0)"):
                     time.sleep(0.05)
                 saver = PostgresSaver(connection)
@@ -71,9 +72,8 @@ def prepare(conninfo: str) -> str:
                 saver.setup()
                 connection.execute(TABLES)
             if not value(connection, "SELECT to_regclass('studio_labels')"):
-                with suppress(
-                    InsufficientPrivilege, ReadOnlySqlTransaction
-                ):  # only keys and contexts need it
+                # Only keys and contexts need this table, so a role that may not create it can still work.
+                with suppress(InsufficientPrivilege, ReadOnlySqlTransaction):
                     connection.execute(f"SELECT pg_advisory_xact_lock(hashtext('studio'), 2); {LABELS}")
     except psycopg.Error as error:
         raise locate.unreachable(error, conninfo) from None
@@ -81,11 +81,12 @@ def prepare(conninfo: str) -> str:
 
 
 def value(connection: psycopg.Connection[Any], query: str) -> Any:
+    """Run a query, and return the one value that it gives."""
     return next(iter(connection.execute(query).fetchall()[0].values()))
 
 
 def is_ready(connection: psycopg.Connection[Any]) -> bool:
-    """Asked first, so that a user who may not create tables can work once they exist."""
+    """Whether the tables are up to date. If so, nothing is created, and no right to create is needed."""
     tables = ("checkpoint_migrations", "studio_prompts", "studio_runs")
     if not all(value(connection, f"SELECT to_regclass('{table}')") for table in tables):
         return False
@@ -93,7 +94,7 @@ def is_ready(connection: psycopg.Connection[Any]) -> bool:
 
 
 def refuse_transaction_pooling(connection: psycopg.Connection[Any], conninfo: str) -> None:
-    """A run's lock lives in one server session, so the connection must keep its session."""
+    """Raise if a pooler moves the connection between sessions, since a run's lock lives in one session."""
     ask = "SELECT pg_backend_pid()"
     session = value(connection, ask)
     if session == connection.info.backend_pid:
@@ -112,6 +113,8 @@ def refuse_transaction_pooling(connection: psycopg.Connection[Any], conninfo: st
 
 @cache
 def pool(conninfo: str) -> ConnectionPool[psycopg.Connection[DictRow]]:
+    """Return the pool for `checkpointer`, which checks each connection before it lends it."""
+
     def check(connection: psycopg.Connection[DictRow]) -> None:
         try:
             connection.execute("")
@@ -126,6 +129,9 @@ def pool(conninfo: str) -> ConnectionPool[psycopg.Connection[DictRow]]:
 
 
 def checkpointer() -> PostgresSaver:
-    """A ready, synchronous `PostgresSaver` on studio's database. Its pool replaces connections that die."""
+    """Return a synchronous `PostgresSaver` on studio's database, for a graph that you build by hand.
+
+    Its tables are ready, and its pool replaces connections that die.
+    """
     settings.refresh()
     return PostgresSaver(pool(prepare(locate.conninfo())))

@@ -1,1 +1,1 @@
-"""Ways to draw a run or a team. Only the explorer runs one."""
+"""Ways to draw a run or a team. The explorer can also start a run, and the other views only read."""

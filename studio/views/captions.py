@@ -11,13 +11,14 @@ from studio.text import as_text, first_words, printable
 UNDERSTUDY = "Played by the understudy, a rule-based stand-in for a real model."
 OTHER_WRITER = "Another writer holds this run. Waiting for it to finish."
 REUSED = "Reused from the source of this retake."
-LAID_OUT = 40_000  # characters. A longer text is shown as it was typed, as Markdown can take quadratic time.
+# A text of more characters is shown as it was typed, because parsing Markdown can take quadratic time.
+MAX_MARKDOWN = 40_000
 INCOMPLETE = "The answer is incomplete."
 ATTACHED = "Attached by the engine"
 
 
-def engines_part(message: Message) -> str:
-    """What the engine did with a model's reply, where it did more than pass it on."""
+def engine_remark(message: Message) -> str:
+    """Say what the engine did with a model's reply. Returns nothing if it only passed the reply on."""
     if message.set_aside:
         return f"The engine set this aside, because a call to {message.set_aside} was due. No model reads it."
     if message.chose:
@@ -33,28 +34,33 @@ def engines_part(message: Message) -> str:
     return f"The engine put in {listing}." if listing else ""
 
 
-def what_is_unmet(unmet: Sequence[Unmet]) -> str:
-    """A line for each thing that an incomplete answer lacks. For a complete one, nothing."""
-    return "\n".join([INCOMPLETE, *(f"- {one_line(str(each))}" for each in unmet)]) if unmet else ""
+def describe_unmet(unmet: Sequence[Unmet]) -> str:
+    """Return a line for each thing that an incomplete answer lacks, or nothing for a complete one."""
+    lines = [f"- {one_line(str(each))}" for each in unmet]
+    return "\n".join([INCOMPLETE, *lines]) if lines else ""
 
 
-def as_written(text: str) -> str:
+def written_caption(text: str) -> str:
+    """Return the caption for what a model wrote, where its reader got something else."""
     return "Written with references" if REFERENCE.search(text) else "Written by the model"
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun, as in `1 call` or `1,200 calls`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def legible(text: str) -> str:
-    """Printable text, whose lines end at a newline and nowhere else."""
+    """Make text printable, and spell out the Unicode separators so that only a newline ends a line."""
     return printable(text).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
 
 
 def one_line(name: str) -> str:
+    """Make text printable on one line, with its newlines spelt out."""
     return legible(name).replace("\n", r"\n")
 
 
 def gist(text: str, width: int) -> str:
-    """The first words of a text, passing over its headings and emphasis."""
-    return first_words(re.sub(r"(?m)^#+ .*|^[-*] |\*\*", "", text[: width * 20]).strip() or text, width)
+    """Return the first words of a text, skipping its headings, bullets and emphasis."""
+    plain = re.sub(r"(?m)^#+ .*|^[-*] |\*\*", "", text[: width * 20])
+    return first_words(plain.strip() or text, width)

@@ -1,4 +1,4 @@
-"""What the HTML views work out from a record: where each call lies in time, and what a revision changed."""
+"""The figures behind the HTML views: where each call lies in time, and what a revision changed."""
 
 import re
 from collections.abc import Iterator
@@ -9,19 +9,24 @@ from studio.storage.record import Conversation, Message, Record
 from studio.usage import ModelCall
 
 LONG_PAUSE = 1.0  # seconds
-MAX_PAIRS = 4_000_000  # matching is quadratic, so longer texts are shown as replaced whole
+# Matching takes quadratic time, so texts with more pairs of lines or words are shown as replaced whole.
+MAX_PAIRS = 4_000_000
 
 
 @dataclass
 class Timeline:
     """A clock that skips long pauses, so that feedback given a week later does not flatten the picture."""
 
-    starts: dict[float, float] = field(default_factory=dict)  # a call's start, and its place on this clock
+    starts: dict[float, float] = field(default_factory=dict)
+    """For the real time at which each call started, its time on this clock."""
     cuts: list[float] = field(default_factory=list)
+    """The times on this clock at which a pause was skipped."""
     length: float = 0.0
+    """The seconds from the first call's start to the last one's end, without the skipped pauses."""
 
 
 def timeline(calls: tuple[ModelCall, ...]) -> Timeline:
+    """Place model calls on a clock that starts with the first of them."""
     clock = Timeline()
     busy_until = skipped = min((call.start for call in calls), default=0.0)
     for call in sorted(calls, key=lambda call: call.start):
@@ -37,7 +42,10 @@ def timeline(calls: tuple[ModelCall, ...]) -> Timeline:
 def revisions(
     record: Record, first: str | None = None
 ) -> Iterator[tuple[Conversation, Message, Message, Message]]:
-    """Each report that follows another on its thread: the conversation, the task, before and after."""
+    """Yield each revision as its conversation, its task, the report before and the report after.
+
+    The revisions on the thread `first` come first.
+    """
     for conversation in sorted(record.conversations, key=lambda each: each.thread_id != first):
         task = before = None
         for message in conversation.messages:
@@ -50,8 +58,9 @@ def revisions(
 
 
 def diff(before: str, after: str) -> Iterator[list[tuple[str, str]]]:
-    """Each changed passage with the lines around it, as pieces marked `same`, `del` or `ins`."""
-    old, new = (before + "\n").splitlines(keepends=True), (after + "\n").splitlines(keepends=True)
+    """Yield each changed passage with the lines around it, as pieces marked `same`, `del` or `ins`."""
+    old = (before + "\n").splitlines(keepends=True)
+    new = (after + "\n").splitlines(keepends=True)
     if before != after and len(old) * len(new) > MAX_PAIRS:
         yield [("del", before + "\n"), ("ins", after)]
         return
@@ -60,9 +69,11 @@ def diff(before: str, after: str) -> Iterator[list[tuple[str, str]]]:
 
 
 def by_word(before: str, after: str) -> Iterator[tuple[str, str]]:
-    old, new = re.findall(r"\S+ *|\s", before), re.findall(r"\S+ *|\s", after)
+    """Compare two passages word by word, and yield their pieces marked `same`, `del` or `ins`."""
+    old = re.findall(r"\S+ *|\s", before)
+    new = re.findall(r"\S+ *|\s", after)
     matcher = SequenceMatcher(None, old, new)
-    # A passage written afresh reads better whole than as confetti.
+    # A passage that was mostly rewritten is easier to read as replaced whole.
     if before == after or (len(old) * len(new) <= MAX_PAIRS and matcher.ratio() > 0.4):
         steps = matcher.get_opcodes()
     else:

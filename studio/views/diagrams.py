@@ -1,4 +1,4 @@
-"""Who may call whom in a team, and who did in a run."""
+"""Diagrams of a team, which show who may call whom, and of a run, which show who did."""
 
 import re
 from collections.abc import Iterator
@@ -17,6 +17,7 @@ class Mermaid(str):
     """Mermaid source. JupyterLab draws it, and a reader without Mermaid gets the plain form."""
 
     plain = ""
+    """The same diagram as plain text."""
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/vnd.mermaid": str(self), "text/plain": self.plain}
@@ -26,18 +27,21 @@ class Mermaid(str):
 
 
 def mermaid(lines: list[str], plain: str) -> Mermaid:
+    """Join lines of Mermaid source into a diagram, with `plain` as its form in plain text."""
     diagram = Mermaid("\n    ".join(lines))
     diagram.plain = plain
     return diagram
 
 
 def label(text: str) -> str:
-    """Text with every sign that Mermaid could act on written as a character code."""
+    """Escape text for Mermaid, by writing every sign that could be syntax as a character code."""
     signs = r"[^\w .,?!…]|(?<![^\W_])_|_(?![^\W_])|(?<=direction) "
     return re.sub(signs, lambda found: f"#{ord(found[0])};", one_line(text)) or "…"
 
 
 class Arrow(NamedTuple):
+    """One task or report in a sequence diagram."""
+
     sender: str | None  # None is the user
     recipient: str | None
     text: str
@@ -45,14 +49,17 @@ class Arrow(NamedTuple):
 
 
 def outcome(result: Message | None) -> str:
-    """The words in front of a call that came to nothing."""
+    """Return the mark for a call that failed or was rejected, and nothing for any other."""
     if not (result and result.failed):
         return ""
     return "✗ rejected: " if REJECTED.match(result.text) else "✗ failed: "
 
 
 def arrows(record: Record) -> list[Arrow]:
-    """Each task and its report. Parallel calls come in the order written, so equal runs draw alike."""
+    """Return an arrow for each task and each report.
+
+    Parallel calls come in the order in which they were written, so that equal runs are drawn alike.
+    """
     turns: dict[str, list[Message]] = {}
     for conversation in record.conversations:
         turn: list[Message] = []
@@ -82,12 +89,12 @@ def arrows(record: Record) -> list[Arrow]:
 
 
 def lanes(found: list[Arrow]) -> dict[str | None, int]:
-    """The user, then each agent in order of appearance."""
+    """Number the diagram's columns: the user first, then each agent in order of appearance."""
     return {who: place for place, who in enumerate(dict.fromkeys([None, *(a.recipient for a in found)]))}
 
 
 def sequence(record: Record) -> Mermaid:
-    """A run as a sequence diagram."""
+    """Draw a run as a sequence diagram."""
     found = arrows(record)
     place = lanes(found)
     lines, plain = ["sequenceDiagram", COMPACT], []
@@ -102,7 +109,7 @@ def sequence(record: Record) -> Mermaid:
 
 
 def links(agency: Team, name: str) -> Iterator[tuple[str, str, bool]]:
-    """What an agent may call: its name, the key that allows it, and whether a person must agree."""
+    """Yield what an agent may call: its name, the key that allows it, and whether it needs approval."""
     role = agency.roles[name]
     for target in role.agent.delegates_to:
         yield target, "delegates_to", role.guards(agency.agents[target].tool_name, target)
@@ -116,7 +123,7 @@ def links(agency: Team, name: str) -> Iterator[tuple[str, str, bool]]:
 
 
 def team_tree(agency: Team) -> str:
-    """A team as plain text. An agent's links are listed where it first appears."""
+    """Draw a team as plain text. An agent's links are listed where it first appears."""
     seen: set[str] = set()
 
     def walk(name: str, key: str, guarded: bool, prefix: str) -> Iterator[str]:
@@ -143,7 +150,10 @@ def team_tree(agency: Team) -> str:
 
 
 def team_graph(agency: Team) -> Mermaid:
-    """Solid arrows delegate, dotted ones message and thick ones hand off. Plain lines lead to tools."""
+    """Draw a team as a flowchart.
+
+    Solid arrows delegate, dotted ones message and thick ones hand off. Plain lines lead to tools.
+    """
     ids = {name: f"a{number}" for number, name in enumerate(agency.agents)}
     lines = ["flowchart LR", "user((user))"]
     for name, agent in agency.agents.items():

@@ -13,7 +13,7 @@ from studio.views.transcript import transcript
 def write(record: Record, out: str | Path | None = None, html: bool = False) -> list[Path]:
     """Write `ID.md`, and with `html` also `ID.html`, in `out` or the project's `logs/visualizations`."""
     folder = project_root() / "logs" / "visualizations" if out is None else Path(out).expanduser()
-    # A deep child's id is longer than a file's name may be. Its end is what tells it from the others.
+    # A deeply nested thread's id can be too long for a file's name. Its end is the part that is unique.
     stem = record.thread_id[-200:]
     texts = {folder / f"{stem}.md": transcript(record)}
     if html:

@@ -1,6 +1,7 @@
 """A run as HTML: the parts in templates/, and one self-contained page made of them."""
 
 import json
+from contextlib import suppress
 from itertools import cycle
 from typing import Any
 
@@ -14,23 +15,21 @@ from studio.usage import Usage
 from studio.views import captions, charts, diagrams, transcript, tree
 from studio.views.captions import UNDERSTUDY, legible, one_line
 
-# No HTML, image or link: nothing that a model wrote can run, fetch, or hide where it leads.
+# HTML, images and links are off, so nothing that a model wrote can run, fetch, or hide where it leads.
 MARKDOWN = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
 MARKDOWN.disable(["image", "link", "autolink", "reference", "entity"])
-# A real heading would join a notebook's table of contents. This one is bold even where styles are stripped.
+# Headings become bold paragraphs, because real ones would join a notebook's table of contents.
 MARKDOWN.add_render_rule("heading_open", lambda *_: '<p style="margin: 0.9em 0 0.2em"><b>')
 MARKDOWN.add_render_rule("heading_close", lambda *_: "</b></p>\n")
 HUES = (255, 175, 305, 70, 215, 345, 135)  # neighbours differ, and none is the red of a failure
 
 
 def prose(text: str) -> Markup:
-    """A model's Markdown as HTML, or its JSON laid out."""
+    """Render a model's text as HTML: JSON is indented, and anything else is read as Markdown."""
     if text.startswith("{"):
-        try:
+        with suppress(ValueError, RecursionError):
             return verbatim(json.dumps(json.loads(text), indent=2, ensure_ascii=False))
-        except (ValueError, RecursionError):
-            pass
-    if len(text) > captions.LAID_OUT:
+    if len(text) > captions.MAX_MARKDOWN:
         return verbatim(text)
     tokens = MARKDOWN.parse(legible(text))
     if any(token.level > 15 for token in tokens):  # the parser drops what is nested 20 deep
@@ -39,11 +38,12 @@ def prose(text: str) -> Markup:
 
 
 def verbatim(text: str) -> Markup:
+    """Render text as HTML that shows it exactly as it was written."""
     return Markup('<pre style="white-space: pre-wrap">{}</pre>').format(legible(text))
 
 
 def colours(record: Record) -> dict[str, int]:
-    """A hue for each agent."""
+    """Give each agent of a run a hue."""
     agents = dict.fromkeys(row.node.agent for row in tree.rows(record))
     return dict(zip(agents, cycle(HUES)))
 
@@ -62,23 +62,23 @@ TEMPLATES.globals.update(captions=captions, as_text=as_text, colours=colours, Us
 
 
 def part(name: str, *arguments: Any) -> str:
-    """One of the macros in parts.html."""
+    """Render one of the macros in parts.html."""
     return str(getattr(TEMPLATES.get_template("parts.html").module, name)(*arguments)).strip()
 
 
 def page(record: Record) -> str:
-    """One file with no script, which needs no network."""
+    """Render a run as one web page, which has no script and needs no network."""
     return TEMPLATES.get_template("page.html").render(record=record)
 
 
 def run_bundle(record: Record) -> dict[str, str]:
-    """How a run draws itself in a notebook. No times appear, so equal runs look the same."""
+    """Render a run for a notebook, as text and as HTML. No times appear, so equal runs look the same."""
     waiting = [
         one_line(f"Waiting for {call.wish}: {call.agent} → {call.tool} {as_text(call.details)}")
         for call in record.waiting
     ]
     head = f"Run {record.thread_id}: {record.state}. {UNDERSTUDY if record.understudy else ''}".strip()
-    unmet = captions.what_is_unmet(record.unmet)
+    unmet = captions.describe_unmet(record.unmet)
     texts = [legible(record.error or ""), unmet, legible(record.answer), repr(record.usage)]
     plain = "\n\n".join(filter(None, [head, tree.tree(record), *waiting, *texts]))
     return {"text/plain": plain, "text/html": part("summary", record, record.answer)}

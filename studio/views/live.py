@@ -14,16 +14,25 @@ from studio.views.captions import OTHER_WRITER, count, gist, one_line
 from studio.views.progress import Activity, Progress
 from studio.views.tree import branch
 
-MARKS = {"done": ("✓", "green"), "failed": ("✗", "red"), "paused": ("‖", "yellow"), "stopped": ("■", "dim")}
-MARKS["incomplete"] = ("!", "yellow")
+MARKS = {
+    "done": ("✓", "green"),
+    "incomplete": ("!", "yellow"),
+    "failed": ("✗", "red"),
+    "paused": ("‖", "yellow"),
+    "stopped": ("■", "dim"),
+}
 
 
 class LiveTree:
-    """`with LiveTree() as tree: tree.feed(event)`: a moving tree on a terminal, else a line for each step."""
+    """Shows a run's progress: as a moving tree on a terminal, and elsewhere as a line for each step.
+
+    Use it as a context manager, and give it each event of `Agency.stream` or `studio.watch` with `feed`.
+    """
 
     def __init__(self, console: Console | None = None) -> None:
         self.console = console or Console(stderr=True, force_jupyter=False)
-        self.progress, self.spinner = Progress(), Spinner("dots")
+        self.progress = Progress()
+        self.spinner = Spinner("dots")
         self.moving = self.console.is_terminal and not self.console.is_dumb_terminal
         # A print to the same terminal must go above the tree. One to a pipe must stay in the pipe.
         self.live = Live(
@@ -43,6 +52,7 @@ class LiveTree:
         self.live.stop()
 
     def feed(self, event: events.Event) -> None:
+        """Take in the next event, and print a line for it if there is no moving tree."""
         self.progress.feed(event)
         task = self.progress.tasks.get(event.task_id)
         if isinstance(event, events.Waiting):
@@ -56,9 +66,11 @@ class LiveTree:
                 self.say(f"{who}: {first_words(task.note, 200)}")
 
     def say(self, line: str) -> None:
+        """Print a line as plain text, above the tree if there is one."""
         self.console.print(Text(line), soft_wrap=True)
 
     def draw(self) -> Text:
+        """Return the tree as it stands now, with a line for each task, cut to fit the terminal."""
         lines: list[tuple[Activity, Text]] = []
 
         def walk(task: Activity, prefix: str) -> None:
@@ -72,10 +84,11 @@ class LiveTree:
             for child in task.children:
                 walk(child, branch(prefix, child is task.children[-1]))
 
-        for root in [task for task in list(self.progress.tasks.values()) if task.depth == 0]:
-            walk(root, "")
+        for task in list(self.progress.tasks.values()):  # a copy, since Rich draws on a thread of its own
+            if task.depth == 0:
+                walk(task, "")
         kept = [line for _, line in lines]
-        if len(kept) >= self.console.height:  # too tall to redraw: finished work gives way
+        if len(kept) >= self.console.height:  # Rich cannot redraw a tree this tall, so drop finished work
             kept = [line for task, line in lines if task.state != "done" or task.depth == 0]
             kept = kept[: max(self.console.height - 2, 1)]
             kept.append(Text(f"… and {count(len(lines) - len(kept), 'other task')}", "dim"))

@@ -1,4 +1,4 @@
-"""A run while it happens: its events, folded into one `Activity` for each task."""
+"""The progress of a run, worked out from its events, with one `Activity` for each task."""
 
 from dataclasses import dataclass, field
 
@@ -13,33 +13,44 @@ class Activity:
     """One agent at work on one task."""
 
     started: events.Started
+    """The event that began the task."""
     depth: int
-    state: str = "working"  # then done, incomplete, failed, paused or stopped
+    """How many tasks are above it. The entry's task has depth 0."""
+    state: str = "working"
+    """`working`, and later `done`, `incomplete`, `failed`, `paused` or `stopped`."""
     tail: str = ""
+    """The end of what its model is writing now."""
     note: str = ""
+    """A few words on its latest step, to show while its model is not writing."""
     tokens: int = 0
+    """The input and output tokens of its model calls so far."""
     model: str = ""
+    """The name of the model that answered it last."""
     children: list["Activity"] = field(default_factory=list)
+    """The tasks that it has given to other agents."""
 
     def waits_for(self) -> str:
+        """Return a note that names the agents still working for this task, if there are any."""
         busy = [child.started.agent for child in self.children if child.state == "working"]
         return f"waits for {', '.join(busy)}" if busy else ""
 
 
 class Progress:
-    """What the events so far say. The terminal's tree and the explorer both draw it."""
+    """Every task of a run so far, by its id. The terminal's tree and the explorer both draw this."""
 
     def __init__(self) -> None:
         self.tasks: dict[str, Activity] = {}
 
     def feed(self, event: events.Event) -> None:
+        """Update the task that an event belongs to, adding it first if it is new."""
         if isinstance(event, events.Started) and event.task_id not in self.tasks:
             parent = self.tasks.get(event.parent_task_id or "")
             self.tasks[event.task_id] = Activity(event, parent.depth + 1 if parent else 0)
             if parent:
                 parent.children.append(self.tasks[event.task_id])
                 parent.note = parent.waits_for() or parent.note
-        if (task := self.tasks.get(event.task_id)) is None:
+        task = self.tasks.get(event.task_id)
+        if task is None:
             return
         match event:
             case events.Started():
@@ -67,6 +78,7 @@ class Progress:
                 self.end("paused")
 
     def end(self, state: str) -> None:
+        """Give this state to every task that is still working."""
         for task in self.tasks.values():
             if task.state == "working":
                 task.state, task.tail, task.note = state, "", state

@@ -1,4 +1,4 @@
-"""Every message of a run, as Markdown whose outline no model's text can break."""
+"""Every message of a run as Markdown. A model's text is quoted, so it cannot break the outline."""
 
 import re
 from collections.abc import Iterator
@@ -26,24 +26,26 @@ TITLES = {
 
 
 def transcript(record: Record) -> str:
-    """The state, the tree, then each conversation in delegation order."""
+    """Return a run as Markdown: its state, its tree, then each conversation in delegation order."""
     parts = [f"# Run `{record.thread_id}`"]
     if record.understudy:
         parts.append(f"**{UNDERSTUDY}**")
     parts.append(f"State: {record.state}. {count(record.usage.calls, 'model call')}.")
-    if not record.understudy and (models := dict.fromkeys(call.model for call in record.model_calls)):
+    models = dict.fromkeys(call.model for call in record.model_calls)
+    if models and not record.understudy:
         parts.append(f"Answered by {', '.join(map(name, models))}.")
-    if reused := len(record.model_calls) - record.usage.calls:
+    reused = len(record.model_calls) - record.usage.calls
+    if reused:
         parts.append(f"A retake, which reused {count(reused, 'model call')} besides.")
-    if record.error:
-        parts.append(quote(record.error))
-    parts.append(quote(captions.what_is_unmet(record.unmet)))
+    parts.append(quote(record.error or ""))
+    parts.append(quote(captions.describe_unmet(record.unmet)))
     for call in record.waiting:
         parts.append(
             f"Waiting for {call.wish}: {name(call.agent)} → {name(call.tool)} (call {code(call.call_id)})."
         )
         parts.append(name(call.reason))
-        parts.append("" if call.question is None else quote(as_text(call.details)))
+        if call.question is not None:
+            parts.append(quote(as_text(call.details)))
     parts.append(indent(tree(record), "    "))
     waiting = {call.call_id for call in record.waiting}
     for conversation in record.conversations:
@@ -52,11 +54,13 @@ def transcript(record: Record) -> str:
 
 
 def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
+    """Yield the paragraphs for one conversation. `waiting` holds the ids of the calls that are paused."""
     size = count(len(conversation.messages), "message")
     yield f"## {name(conversation.label)} — thread {code(conversation.thread_id)} ({size})"
     for number, message in enumerate(conversation.messages, 1):
         # A reply with several calls is one message: each call gets a heading with that number.
-        for place, tool in enumerate([call.tool for call in message.calls] or [message.tool or ""]):
+        tools = [call.tool for call in message.calls] or [message.tool or ""]
+        for place, tool in enumerate(tools):
             title = TITLES[message.kind].format(agent=name(conversation.agent), tool=name(tool))
             yield f"### [{number}] {title}"
             if place == 0:
@@ -66,13 +70,15 @@ def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
 
 
 def body(message: Message) -> Iterator[str]:
+    """Yield the paragraphs for one message: remarks on it, its text, and what the engine added."""
     if message.failed:
         yield "*Failed.*"
     for each in message.unmet:
         yield f"*Incomplete. {name(str(each))}*"
     if message.reused or any(call.reused for call in message.model_calls):
         yield f"*{captions.REUSED}*"
-    if remark := captions.engines_part(message):
+    remark = captions.engine_remark(message)
+    if remark:
         yield f"*{name(remark)}*"
     if message.report and message.text.endswith(message.report):
         # On a line of its own, the report's first heading is still a heading.
@@ -83,10 +89,11 @@ def body(message: Message) -> Iterator[str]:
     if message.attached:
         yield from (f"{captions.ATTACHED}:", quote(message.attached.lstrip()))
     if message.written:
-        yield from (f"{captions.as_written(message.written)}, as:", quote(message.written))
+        yield from (f"{captions.written_caption(message.written)}, as:", quote(message.written))
 
 
 def arguments(call: Call, waiting: set[str]) -> Iterator[str]:
+    """Yield the paragraphs for one call: its arguments, and the task as delivered if that differs."""
     for key, value in call.arguments.items():
         yield from (f"Argument **{name(key)}**:", quote(as_text(value) or '""'))
     if not call.arguments:
@@ -105,22 +112,25 @@ def expanded(call: Call) -> bool:
 
 
 def name(text: str) -> str:
-    """A name, in which nothing is markup."""
+    """Escape a name, so that nothing in it is read as markup."""
     return MARKUP.sub(r"\\\g<0>", one_line(text))
 
 
 def code(text: str) -> str:
-    """An id, as code. What a damaged file has in its place is plain text."""
+    """Format an id as code. A damaged file may hold any text in its place, and that is escaped."""
     return f"`{text}`" if re.fullmatch(r"[\w-]+", text) else name(text)
 
 
 def quote(text: str) -> str:
-    """A block quote, which also ends any fence left open. What could act as more than text is set as code."""
+    """Return text as a block quote, which also closes any code fence that the text leaves open.
+
+    A text that could run, fetch something or disturb the outline is put in a code block inside the quote.
+    """
     if not text:
         return ""
     text = legible(text)
     lines = [f"> {line}" if line else ">" for line in text.split("\n")]
-    too_long = len(text) > captions.LAID_OUT
+    too_long = len(text) > captions.MAX_MARKDOWN
     tokens = [] if too_long else BLOCKS.parse("\n".join(lines))
     underlined = any(token.type == "heading_open" and "#" not in token.markup for token in tokens)
     too_deep = any(token.level > 15 for token in tokens)  # the parser stops looking at 20
@@ -129,8 +139,8 @@ def quote(text: str) -> str:
         return "\n".join([f"> {fence}text", *lines, f"> {fence}"])
     for token in tokens:
         first, end = token.map or (0, 0)
-        if token.type == "heading_open":  # goes below the three levels of the outline
+        if token.type == "heading_open":  # move it below the three levels of the outline
             lines[first] = lines[first].replace(token.markup, "#" * min(6, max(4, len(token.markup) + 2)), 1)
-        elif token.type == "paragraph_open":  # keeps its line breaks
+        elif token.type == "paragraph_open":  # two spaces at a line's end keep its break
             lines[first : end - 1] = [line + "  " for line in lines[first : end - 1]]
     return "\n".join(lines)

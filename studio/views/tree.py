@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from studio.storage.record import Conversation, Leaf, Record
+from studio.storage.record import Conversation, Leaf, Message, Record
 from studio.usage import ModelCall
 from studio.views.captions import count, one_line
 
 
 def branch(prefix: str, last: bool) -> str:
-    """The lines in front of a child, given those in front of its parent."""
+    """Return the tree's lines to draw in front of a child, given those in front of its parent."""
     return prefix.replace("├── ", "│   ").replace("└── ", "    ") + ("└── " if last else "├── ")
 
 
@@ -18,26 +18,40 @@ class Row:
     """One line of the tree."""
 
     prefix: str
+    """The tree's lines in front of the label."""
     node: Conversation | Leaf
-    thread_id: str  # a stateless agent's is its caller's, as in events
+    """The conversation or the stateless agent that the row stands for."""
+    thread_id: str
+    """The conversation's thread. A stateless agent has its caller's, as in events."""
 
     @property
     def key(self) -> tuple[str, str]:
+        """The agent and the thread, by which an event finds its row."""
         return self.node.agent, self.thread_id
 
     @property
     def stateless(self) -> bool:
+        """Whether the row stands for an agent that keeps no conversation."""
         return isinstance(self.node, Leaf)
 
     @property
     def label(self) -> str:
+        """The agent's name, or a pair such as `CEO->Developer`."""
         return one_line(self.node.agent if isinstance(self.node, Leaf) else self.node.label)
 
     @property
     def size(self) -> str:
+        """The number of its messages, or of the calls to a stateless agent, in words."""
         if isinstance(self.node, Leaf):
             return f"stateless, {count(len(self.node.calls), 'call')}"
         return count(len(self.node.messages), "message")
+
+    @property
+    def reports(self) -> list[Message]:
+        """Its answers. Those of a stateless agent are the results of the calls to it."""
+        if isinstance(self.node, Leaf):
+            return [call.result for call in self.node.calls if call.result]
+        return [message for message in self.node.messages if message.kind == "answer"]
 
     @property
     def state(self) -> str:
@@ -48,26 +62,29 @@ class Row:
             ends = [message for message in self.node.messages[-1:] if message.kind == "answer"]
         if not ends:
             return "unfinished"
-        return "failed" if ends[0].failed else "incomplete" if ends[0].unmet else "done"
+        if ends[0].failed:
+            return "failed"
+        return "incomplete" if ends[0].unmet else "done"
 
     @property
     def model_calls(self) -> list[ModelCall]:
-        """Its own calls. Those on a conversation's results are its stateless agents'."""
+        """Its own model calls. Those stored on a conversation's results belong to its stateless agents."""
         if isinstance(self.node, Leaf):
-            messages = [call.result for call in self.node.calls if call.result]
+            messages = self.reports
         else:
             messages = [message for message in self.node.messages if message.kind != "result"]
         return [call for message in messages for call in message.model_calls]
 
 
 def rows(record: Record) -> list[Row]:
-    """Every conversation and stateless agent, in delegation order."""
+    """Return a row for every conversation and stateless agent, in delegation order."""
 
     def walk(nodes: Sequence[Conversation | Leaf], parent: Row | None) -> Iterator[Row]:
         for node in nodes:
             prefix = branch(parent.prefix, node is nodes[-1]) if parent else ""
             if isinstance(node, Conversation):
-                yield (row := Row(prefix, node, node.thread_id))
+                row = Row(prefix, node, node.thread_id)
+                yield row
                 yield from walk(node.children, row)
             elif parent:
                 yield Row(prefix, node, parent.thread_id)
@@ -76,7 +93,7 @@ def rows(record: Record) -> list[Row]:
 
 
 def tree(record: Record) -> str:
-    """The tree that `studio visualize` prints."""
+    """Return the tree as the text that `studio visualize` prints."""
     lines = []
     for row in rows(record):
         thread = "" if row.stateless else f"  [thread: {row.thread_id}]"

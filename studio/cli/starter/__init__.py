@@ -8,13 +8,15 @@ from studio.config.project import ID_FILE
 from studio.errors import UsageError
 
 TEMPLATE = Path(__file__).with_name("template")
-ESSENTIAL = ("llm_config", "conftest.py", "test_team.py")  # a project may keep its own README and dotfiles
+# If one of these exists, nothing is written. A project may keep its own README and dotfiles.
+ESSENTIAL = ("llm_config", "conftest.py", "test_team.py")
 
 
 def write_starter(folder: Path) -> dict[Path, bool]:
-    """Write the team into `folder`, and say of each file whether it was written. None is overwritten."""
-    if taken := [name for name in ESSENTIAL if os.path.lexists(folder / name)]:
-        raise UsageError(f"{folder / taken[0]} already exists. Nothing was written. Name another folder.")
+    """Copy the team into `folder`, and return whether each file was written. None is overwritten."""
+    for name in ESSENTIAL:
+        if os.path.lexists(folder / name):
+            raise UsageError(f"{folder / name} already exists. Nothing was written. Name another folder.")
     sources = [path for path in TEMPLATE.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     written = {}
     try:
@@ -25,7 +27,8 @@ def write_starter(folder: Path) -> dict[Path, bool]:
             if written[target]:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(source.read_bytes())
-        (target := folder / "llm_config" / ID_FILE).write_text(f"{secrets.token_hex(8)}\n", encoding="utf-8")
+        target = folder / "llm_config" / ID_FILE
+        target.write_text(f"{secrets.token_hex(8)}\n", encoding="utf-8")
         written[target] = True
     except OSError as error:
         raise UsageError(f"Cannot write in {folder}: {error.strerror}. Name another folder.") from None
