@@ -208,6 +208,7 @@ class Agency(Team):
         return to_read(self.exact_name(name or self.entries[0]))
 
     async def _run_turn(self, request: Request, emit: Callable[[Event], None] = lambda _: None) -> Run:
+        """Run one turn, pass each event to `emit`, and end with `Finished`."""
         outcome = await run_turn(self, request, emit)
         row = outcome.row
         run = Run(row.thread_id, row.state, outcome.text, outcome.final_output, outcome.waiting, outcome.at)
@@ -216,6 +217,8 @@ class Agency(Team):
         return run
 
     async def _respond(self, request: Request, emit: Callable[[Event], None] = lambda _: None) -> Run:
+        """Run one turn on the thread that this agency keeps, and note that thread if it is new."""
+
         def remember(event: Event) -> None:
             self.thread_id = self.thread_id or event.thread_id  # at once, so that a failed run is kept too
             emit(event)

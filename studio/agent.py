@@ -32,6 +32,7 @@ GRAPH_KEYS = {
 
 
 def not_blank(text: str) -> str:
+    """Refuse a text that holds only white space."""
     if not text.strip():
         raise ValueError("Must not be empty")
     return text

@@ -102,6 +102,7 @@ def load_run(thread_id: str | Path | None = None, *, key: str | int | None = Non
 
 
 async def id_for_key(key: str) -> str:
+    """Return the thread id of this project's run with that key, or raise `UnknownThread`."""
     settings.refresh()
     async with connected() as connection:
         thread_id = await runs.with_key(connection, key, project.current())
@@ -111,6 +112,7 @@ async def id_for_key(key: str) -> str:
 
 
 def run_of(record: Record) -> Run:
+    """Make a `Run` from its record. It has an answer only if the last message was answered."""
     answer = record.answer if record.state in runs.ANSWERED else None
     run = Run(record.thread_id, record.state, answer or "", answer, record.waiting, unmet=record.unmet)
     run.record = record

@@ -164,6 +164,7 @@ class AlwaysRetry(BaseRetryStrategy):
     """Puts every job that raised back in the queue, because only a `Delivery` may give one up."""
 
     def get_retry_decision(self, *, exception: BaseException, job: Job) -> RetryDecision:
+        """Retry after the delay that the job asked for, or else within a second."""
         seconds: Any = exception.args[0] if isinstance(exception, RetryLater) else min(heartbeat(), 1)
         return RetryDecision(retry_in={"seconds": seconds})
 
@@ -174,6 +175,7 @@ def was_already_handled(error: BaseException) -> bool:
 
 
 def delivery_of(job: Job) -> Delivery:
+    """Return what a Procrastinate job has to deliver."""
     arguments: Any = job.task_kwargs
     return Delivery(job.id or 0, job.attempts, **arguments)
 

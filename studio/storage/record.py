@@ -61,7 +61,7 @@ class Message:
     attached: str = ""
     """For a task, the end of `text` that the engine added."""
     filled: dict[str, str] = field(default_factory=dict)
-    """The sections that the engine put in, each with the name of its source."""
+    """The sections that the engine put in, each with its source's name, or none for the last answer."""
     set_aside: str | None = None
     """For a draft, the call that the model should have made in its place."""
     chose: str | None = None

@@ -208,9 +208,9 @@ async def find(connection: Connection, thread_id: str, *, child_too: bool = Fals
 
 async def add(connection: Connection, row: RunRow) -> bool:
     """Store a new run's row and return True, unless a caller with the same key has stored it first."""
-    values = [row.as_table_row()[1][column] for column in ("thread_id", "format", "state", "details")]
+    _, columns = row.as_table_row()
     insert = "INSERT INTO studio_runs VALUES (%s, %s, %s, now(), %s) ON CONFLICT DO NOTHING RETURNING 1"
-    return bool(await connection.ask(insert, *values))
+    return bool(await connection.ask(insert, row.thread_id, FORMAT, row.state, columns["details"]))
 
 
 async def prompts(connection: Connection, root: str) -> dict[str, str]:

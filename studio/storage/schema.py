@@ -36,6 +36,9 @@ CREATE TABLE IF NOT EXISTS studio_labels (thread_id text PRIMARY KEY, key text U
 CREATE INDEX IF NOT EXISTS studio_labels_context ON studio_labels USING gin (context jsonb_path_ops)
     WITH (fastupdate = off);
 CREATE INDEX IF NOT EXISTS studio_runs_updated ON studio_runs (updated)"""
+HAS_TABLES = """
+SELECT to_regclass('checkpoint_migrations') IS NOT NULL
+    AND to_regclass('studio_prompts') IS NOT NULL AND to_regclass('studio_runs') IS NOT NULL"""
 # Without these, a server that has vanished is noticed only after hours.
 KEEPALIVES = {
     "keepalives_idle": 10,
@@ -87,8 +90,7 @@ def value(connection: psycopg.Connection[Any], query: str) -> Any:
 
 def is_ready(connection: psycopg.Connection[Any]) -> bool:
     """Whether the tables are up to date. If so, nothing is created, and no right to create is needed."""
-    tables = ("checkpoint_migrations", "studio_prompts", "studio_runs")
-    if not all(value(connection, f"SELECT to_regclass('{table}')") for table in tables):
+    if not value(connection, HAS_TABLES):
         return False
     return value(connection, "SELECT count(*) FROM checkpoint_migrations") >= len(PostgresSaver.MIGRATIONS)
 
