@@ -22,7 +22,7 @@ To add a feature, subclass `Feature` in a file of its own, and list the class in
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
@@ -30,9 +30,7 @@ from studio.core.messages import Messages, PlannedCall
 from studio.core.roles import Tool
 from studio.core.tasks import Task, Turn
 
-Given = TypeVar("Given")
-Made = TypeVar("Made")
-Handler = Callable[[Given], Awaitable[Made]]
+Handler = TypeVar("Handler")
 
 
 @dataclass(frozen=True)
@@ -92,6 +90,12 @@ class Answer:
     unmet: list[dict[str, str]] = field(default_factory=list)  # what it lacks, though it is delivered
 
 
+TaskHandler = Callable[[Task], Awaitable[Messages]]
+ModelHandler = Callable[[ModelRequest], Awaitable[ModelResponse]]
+PlanHandler = Callable[[ToolRequest], Awaitable[PlannedCall]]
+ToolHandler = Callable[[ToolRequest], Awaitable[ToolMessage]]
+
+
 class Feature:
     """A part of the engine that can be left out. As it stands, each hook changes nothing."""
 
@@ -99,28 +103,22 @@ class Feature:
         """A feature is made anew for each turn. What must survive a crash goes in a message's note."""
         self.turn = turn
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """Have an agent do a task, and return its history up to the answer. This runs again on a resume."""
         return await handler(task)
 
     async def aprepare_task(self, task: Task, messages: list[BaseMessage]) -> None:
         """Change, in place, the messages that are about to be added for a task. The last one gives it."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Get the next reply."""
         return await handler(request)
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Decide where a call goes. Raise `ModelRetry` to refuse it."""
         return await handler(request)
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Get a call's result. Raise `ModelRetry` to make it an error, or `Halt` to stop for now."""
         return await handler(request)
 
@@ -128,8 +126,8 @@ class Feature:
         """Check or change an answer. Raise `ModelRetry` to send it back to the model."""
 
 
-def chain(hooks: Sequence[Callable[..., Any]], handler: Handler[Given, Made]) -> Handler[Given, Made]:
+def chain(hooks: Sequence[Callable[..., Any]], handler: Handler) -> Handler:
     """Put hooks around a handler. The first is the outermost: it sees the request first, and the end last."""
     for hook in reversed(hooks):
-        handler = partial(hook, handler=handler)
+        handler = cast(Handler, partial(hook, handler=handler))
     return handler

@@ -1,6 +1,6 @@
 """Listing in the run's row each agent that the run has called. A team that lacks one cannot resume it."""
 
-from studio.core.hooks import Handler, ToolRequest
+from studio.core.hooks import PlanHandler, ToolRequest
 from studio.core.messages import PlannedCall
 from studio.features.shared.turn import StoredFeature
 
@@ -8,9 +8,7 @@ from studio.features.shared.turn import StoredFeature
 class AgentsUsed(StoredFeature):
     """Adds a called agent to the row, in the step that stores the call."""
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Note the agent, once no other feature can refuse the call."""
         call = await handler(request)
         if call.agent:

@@ -10,7 +10,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 
 from studio import events
 from studio.config.roles import PythonTool, needs_approval
-from studio.core.hooks import Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, PlanHandler, ToolHandler, ToolRequest
 from studio.core.messages import ModelRetry, PlannedCall, error_result, note_of
 from studio.core.tasks import Halt, Task
 from studio.core.threads import calls_in_progress, load_history
@@ -26,16 +26,12 @@ REJECTED = "A person rejected this call, so it was not run."
 class Approval(StoredFeature):
     """Holds a guarded call until a person has approved, changed or rejected it."""
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Note in the plan that a call is guarded, so that a later edit to the team approves nothing."""
         call = await handler(request)
         return replace(call, note=call.note | {"guarded": self.is_guarded(request.task, call)})
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Halt until there is a decision, and then run the call with any arguments that were changed."""
         task, call = request.task, request.call
         reason = self.turn.approval_reason if isinstance(request.tool, PythonTool) else ""
@@ -54,9 +50,7 @@ class Approval(StoredFeature):
             note_of(result)["edited"] = edited
         return result
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Tell the model, below a result, which of its arguments a person had changed."""
         return await handler(request.override(messages=list(map(with_changes, request.messages))))
 

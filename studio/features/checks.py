@@ -11,7 +11,16 @@ from pydantic import BaseModel, ValidationError
 
 from studio.agent import Agent
 from studio.config.roles import TransferTool
-from studio.core.hooks import Answer, Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import (
+    Answer,
+    ModelHandler,
+    ModelRequest,
+    ModelResponse,
+    PlanHandler,
+    TaskHandler,
+    ToolHandler,
+    ToolRequest,
+)
 from studio.core.messages import Messages, ModelRetry, PlannedCall
 from studio.core.tasks import Halt, Task
 from studio.errors import RunFailed, cause_of, list_problems
@@ -28,9 +37,7 @@ NOT_PASSED = "It did not pass its check."
 class InputChecks(StoredFeature):
     """Keeps from an agent any task that its `check_input` refuses. The runner checks the user's message."""
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Check a task as soon as it is written, which keeps a refused one out of every event."""
         call = await handler(request)
         if call.agent and self.turn.roles[call.agent].agent.check_input:
@@ -40,15 +47,13 @@ class InputChecks(StoredFeature):
                 await self.check(call.agent, text)
         return call
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Check the user's message before it is handed over to another agent."""
         if isinstance(request.tool, TransferTool):
             await self.check(request.tool.receiver, request.task.text)
         return await handler(request)
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """Check a task as it is delivered: a person may have changed it, and reports may be attached."""
         if task.parent:
             await self.check(task.role.agent.name, task.text)
@@ -64,9 +69,7 @@ class InputChecks(StoredFeature):
 class OutputChecks(StoredFeature):
     """Sends back an answer that does not fit its agent's `output_type` or pass its `check_output`."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Keep text that the check may yet refuse from being streamed."""
         if request.task.role.agent.check_output:
             request = request.with_settings(hold_back=True)

@@ -18,7 +18,7 @@ from langgraph.types import Command, StateSnapshot
 from pydantic_core import to_jsonable_python
 
 from studio.config.functions import typed_context
-from studio.core.hooks import Handler, ModelRequest, ModelResponse
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, TaskHandler
 from studio.core.messages import Messages, PlannedCall, calls_of, kind_of, new_note, note_of, text_result
 from studio.core.tasks import Halt, Task
 from studio.core.thinking import new_call_id
@@ -45,7 +45,7 @@ RESPONSE = "structured_response"  # where `create_agent` leaves the answer of it
 class GraphWorkers(StoredFeature):
     """Runs the graph of an agent that has `graph=`, in place of a model."""
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """A graph may act on the world each time that it runs, so it is never asked for a repair."""
         if task.role.agent.graph:
             task.max_repairs = 0
@@ -56,9 +56,7 @@ class GraphWorkers(StoredFeature):
         if task.role.agent.graph:
             note_of(messages[-1])["graph"] = True
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Run the graph. Whatever it raises stops the turn, as a provider's failure does."""
         task, turn, agent = request.task, self.turn, request.task.role.agent
         if not agent.graph:

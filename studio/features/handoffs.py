@@ -5,7 +5,15 @@ from typing import Any
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from studio.config.roles import TransferTool
-from studio.core.hooks import Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import (
+    ModelHandler,
+    ModelRequest,
+    ModelResponse,
+    PlanHandler,
+    TaskHandler,
+    ToolHandler,
+    ToolRequest,
+)
 from studio.core.messages import (
     Messages,
     ModelRetry,
@@ -35,7 +43,7 @@ class Handoffs(StoredFeature):
 
     giver: str | None = None  # the agent that has just handed the user over
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """Pass the user's message from agent to agent, until one of them answers it."""
         if task.id == self.turn.row.task:  # the turn had stopped after a hand-off
             history = await load_history(self.turn, task.thread_id)
@@ -52,9 +60,7 @@ class Handoffs(StoredFeature):
         if self.giver and not task.parent:
             note_of(messages[-1])["handed_by"] = self.giver
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """After a transfer, end the task without asking the model."""
         for _, result in calls_in_progress(request.task.history):
             receiver = result and note_of(result).get("hands_to")
@@ -63,9 +69,7 @@ class Handoffs(StoredFeature):
                 return ModelResponse(parting, {"hands_to": receiver}, kind="answer")
         return await handler(request)
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Refuse a transfer by an agent that does not have the user, or to two agents at once."""
         if isinstance(request.tool, TransferTool):
             if request.task.parent:
@@ -100,9 +104,7 @@ class Handoffs(StoredFeature):
 class TransferTools(StoredFeature):
     """Answers a call to `transfer_to_<name>`, once every guard has let it through."""
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Note the receiver on the result, where `Handoffs` finds it."""
         if not isinstance(request.tool, TransferTool):
             return await handler(request)

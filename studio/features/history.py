@@ -3,7 +3,7 @@
 from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.messages.utils import count_tokens_approximately
 
-from studio.core.hooks import Handler, ModelRequest, ModelResponse
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse
 from studio.core.messages import Messages, find_last, kind_of, note_of
 from studio.errors import notify
 from studio.features.shared.turn import StoredFeature
@@ -20,9 +20,7 @@ NOT_SHOWN = " was left out, because a request that held it was refused"
 class History(StoredFeature):
     """Decides how much of its history a model is sent."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Send the request, and while the provider refuses it, send it again with less."""
         history, agent = request.task.history, request.task.role.agent
         skip = count_trimmed(history, agent.max_history, find_last(history, "task"))

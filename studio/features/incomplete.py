@@ -2,7 +2,7 @@
 
 from langchain_core.messages import BaseMessage
 
-from studio.core.hooks import Answer, Feature, Handler, ModelRequest, ModelResponse
+from studio.core.hooks import Answer, Feature, ModelHandler, ModelRequest, ModelResponse
 from studio.core.messages import find_last, kind_of, unmet_in
 from studio.events import Unmet
 from studio.features.shared import sources
@@ -12,9 +12,7 @@ from studio.storage.content import with_remark
 class IncompleteReports(Feature):
     """Tells a caller's model what a report lacks, and counts it against the caller's own answer."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Say below each incomplete report what it lacks."""
         return await handler(request.override(messages=list(map(with_unmet, request.messages))))
 

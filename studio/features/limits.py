@@ -1,6 +1,6 @@
 """`STUDIO_MAX_CALLS` and `STUDIO_MAX_DEPTH`: how many model calls a turn may make, and how deep it may go."""
 
-from studio.core.hooks import Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, PlanHandler, ToolRequest
 from studio.core.messages import ModelRetry, PlannedCall
 from studio.core.tasks import Halt, Task
 from studio.errors import RunFailed
@@ -10,16 +10,12 @@ from studio.features.shared.turn import StoredFeature, StoredTurn
 class CallLimits(StoredFeature):
     """Ends a loop that would go on for ever, whether in one agent or from agent to agent."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Count the call, or halt if the turn may make no more."""
         count_call(self.turn)
         return await handler(request)
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Refuse a call to an agent from a task that is as deep as tasks may be."""
         call = await handler(request)
         if call.agent and not may_delegate(self.turn, request.task):

@@ -16,7 +16,7 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from studio import events
-from studio.core.hooks import Answer, Handler, ModelRequest, ModelResponse
+from studio.core.hooks import Answer, ModelHandler, ModelRequest, ModelResponse, TaskHandler
 from studio.core.messages import Messages, note_of
 from studio.core.tasks import Task
 from studio.errors import RunFailed
@@ -36,9 +36,7 @@ class ModelCalls(StoredFeature):
         super().__init__(turn)
         self.streamed: set[tuple[str, int]] = set()  # the task and the position of each reply that was
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Send the request. A provider's failure stops the turn, and never reaches a caller as a report."""
         task, turn, settings = request.task, self.turn, dict(request.model_settings)
         reminder, hold_back = settings.pop("reminder", ""), settings.pop("hold_back", False)
@@ -74,7 +72,7 @@ class ModelCalls(StoredFeature):
         if self.turn.streaming and (task.id, len(task.history)) not in self.streamed:
             task.emit(events.Tokens, answer.text)
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """A stateless agent has no thread, so have its calls recorded in its caller's."""
         history = await handler(task)
         if task.stateless:

@@ -3,7 +3,7 @@
 from langchain_core.messages import BaseMessage
 
 from studio.config.prompts import OWN_TASK
-from studio.core.hooks import Handler
+from studio.core.hooks import TaskHandler
 from studio.core.messages import Messages, PlannedCall, find_last, note_of
 from studio.core.tasks import Task
 from studio.features.history import count_trimmed, left_out_in
@@ -18,7 +18,7 @@ from studio.text import digest
 class Receives(StoredFeature):
     """Attaches to a task what its caller has from the sources that the agent `receives`."""
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """Gather the attachments from the caller's history. They are the same when a task is resumed."""
         if task.parent and task.call:
             self.turn.received[task.id] = received_with(self.turn, task.parent, task.call)

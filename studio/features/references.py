@@ -8,7 +8,15 @@ from typing import Any
 from langchain_core.messages import ToolMessage
 
 from studio.config.roles import PythonTool
-from studio.core.hooks import Answer, Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import (
+    Answer,
+    ModelHandler,
+    ModelRequest,
+    ModelResponse,
+    PlanHandler,
+    ToolHandler,
+    ToolRequest,
+)
 from studio.core.messages import ModelRetry, PlannedCall
 from studio.core.tasks import Task
 from studio.features.shared import sources
@@ -21,24 +29,18 @@ from studio.text import match
 class References(StoredFeature):
     """Fills in the references in a model's calls and answers. Its history keeps the short form."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Note on the reply that it may hold references, and what kind of text they stand in."""
         response, agent = await handler(request), request.task.role.agent
         if agent.references:
             response.note["references"] = "json" if agent.output_type else "text"
         return response
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Have the call planned with the arguments that it will deliver."""
         return await handler(expanded(request))
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Have the call run with those arguments."""
         return await handler(expanded(request))
 

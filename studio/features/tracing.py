@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langchain_core.runnables.config import merge_configs, var_child_runnable_config
 
-from studio.core.hooks import Feature, Handler
+from studio.core.hooks import Feature, TaskHandler
 from studio.core.messages import Messages
 from studio.core.tasks import Task
 
@@ -17,7 +17,7 @@ TRACE_KEYS = ("callbacks", "tags", "metadata")
 class Tracing(Feature):
     """Nests each task in its caller's trace."""
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """A graph gets a span by itself. A stateless agent has no graph, so it is given one here."""
 
         async def work(_: str) -> Messages:

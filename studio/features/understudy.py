@@ -3,7 +3,7 @@
 from langchain_core.messages import ToolMessage
 
 from studio.config.roles import PythonTool, TransferTool
-from studio.core.hooks import Handler, ToolRequest
+from studio.core.hooks import ToolHandler, ToolRequest
 from studio.core.messages import ModelRetry, note_of
 from studio.errors import notify
 from studio.features.shared.turn import StoredFeature
@@ -14,9 +14,7 @@ from studio.models.understudy.consent import HOW
 class UnderstudyGuard(StoredFeature):
     """Refuses a call that the understudy made up, if it would run the user's own code."""
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Let the call through if a real model made it, a person decided on it, or the project allows it."""
         call, models = request.call, [made["model"] for made in note_of(request.reply).get("model_calls", ())]
         is_made_up = models == ["understudy"] and call.id not in self.turn.row.decisions

@@ -1,6 +1,6 @@
 """Holding a model to its `must_call`."""
 
-from studio.core.hooks import Answer, Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import Answer, ModelHandler, ModelRequest, ModelResponse, PlanHandler, ToolRequest
 from studio.core.messages import PlannedCall, calls_of, find_last, kind_of, note_of, succeeded
 from studio.core.tasks import Task
 from studio.errors import RunFailed, notify
@@ -21,9 +21,7 @@ class MustCall(StoredFeature):
         self.ignoring_tool_choice: set[str] = set()  # the servers that cannot force a call
         self.asked: set[str] = set()  # the tasks for which a reply has come since the turn began or resumed
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """While a call is due, ask for it, and set aside any reply that does not make it."""
         task = request.task
         if not task.role.agent.must_call:
@@ -47,9 +45,7 @@ class MustCall(StoredFeature):
             self.ignoring_tool_choice.add(server)
         return response
 
-    async def awrap_plan(
-        self, request: ToolRequest, handler: Handler[ToolRequest, PlannedCall]
-    ) -> PlannedCall:
+    async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Refuse a call that is out of order."""
         call, required = await handler(request), RequiredCalls(self.turn, request.task)
         written = [PlannedCall("", each["name"], each["args"], "") for each in request.reply.tool_calls]

@@ -16,7 +16,7 @@ from langgraph.prebuilt import ToolRuntime
 
 from studio.config.functions import Function
 from studio.config.roles import PythonTool
-from studio.core.hooks import Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, ToolHandler, ToolRequest
 from studio.core.messages import ModelRetry, has_failed, note_of, text_in
 from studio.core.threads import calls_in_progress
 from studio.errors import RunFailed, cause_of, log
@@ -32,9 +32,7 @@ from studio.storage.graph_saver import GraphSaver
 class PythonTools(StoredFeature):
     """Runs a call to one of an agent's `tools`, or to a tool of an MCP server."""
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Run the tool, and note on the result which version of its code gave it."""
         if not isinstance(request.tool, PythonTool):
             return await handler(request)
@@ -101,9 +99,7 @@ class PythonTools(StoredFeature):
 class ReturnDirect(StoredFeature):
     """Makes the result of a tool with `return_direct` the agent's answer."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Skip the model if that tool was the last reply's only call, it succeeded, and no call is due."""
         match calls_in_progress(request.task.history):
             case [(_, result)] if result and "direct" in note_of(result) and not has_failed(result):

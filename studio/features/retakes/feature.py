@@ -7,7 +7,7 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from studio.config.roles import PythonTool
-from studio.core.hooks import Handler, ModelRequest, ModelResponse, ToolRequest
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, ToolHandler, ToolRequest
 from studio.core.messages import (
     ModelRetry,
     PlannedCall,
@@ -44,9 +44,7 @@ class Retakes(StoredFeature):
         if not task.parent:
             note_of(messages[-1])["context"] = context_mark(self.turn.id, self.turn.row.context)
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Reuse the reply to this very request. Offline, stop if there is none."""
         task, agent, recording = request.task, request.task.role.agent, self.turn.recording
         if recording is None:
@@ -102,9 +100,7 @@ class Retakes(StoredFeature):
         garbled = {at: error for at, error in errors if error.startswith("The call was not run:")}
         return response_for(reply, ending, note=note, call_errors=garbled)
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Reuse the result of the same call. A call to an agent is made again, with the approval it had."""
         task, call, recording = request.task, request.call, self.turn.recording
         if recording is None or call.id in self.turn.row.decisions or self.may_differ(request):
@@ -192,17 +188,13 @@ class LiveEffects(StoredFeature):
         if turn.recording and not turn.row.retake.get("run_tools"):
             turn.approval_reason = MAY_REPEAT
 
-    async def awrap_tool_call(
-        self, request: ToolRequest, handler: Handler[ToolRequest, ToolMessage]
-    ) -> ToolMessage:
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Note that a tool is about to run. `Approval` has already asked for it."""
         if isinstance(request.tool, PythonTool):
             await self.note_live()
         return await handler(request)
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """A graph's tools are out of our sight, so ask for the graph as a whole."""
         task, turn = request.task, self.turn
         if not task.role.agent.graph:

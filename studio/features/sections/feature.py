@@ -1,6 +1,6 @@
 """Holding a model to its `sections`."""
 
-from studio.core.hooks import Answer, Handler, ModelRequest, ModelResponse
+from studio.core.hooks import Answer, ModelHandler, ModelRequest, ModelResponse, TaskHandler
 from studio.core.messages import Messages, ModelRetry, delivered, has_failed, kind_of, note_of
 from studio.core.tasks import Task
 from studio.features.must_call.required import RequiredCalls
@@ -13,9 +13,7 @@ from studio.features.shared.turn import StoredFeature
 class Sections(StoredFeature):
     """Completes an answer with its workers' sections, and sends it back if it still lacks any."""
 
-    async def awrap_model_call(
-        self, request: ModelRequest, handler: Handler[ModelRequest, ModelResponse]
-    ) -> ModelResponse:
+    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Remind the model of what is left to write, unless `must_call` is already steering this call."""
         task, last = request.task, request.task.history[-1]
         if task.role.agent.sections and not (
@@ -42,7 +40,7 @@ class Sections(StoredFeature):
         if report.is_remark:
             answer.note |= {"remark": True, "for_caller": {"remark": True}}
 
-    async def awrap_task(self, task: Task, handler: Handler[Task, Messages]) -> Messages:
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
         """For a caller that has sections, note where this report only repeats what it was given."""
         history, caller = await handler(task), task.parent
         if caller and caller.role.agent.sections and not has_failed(history[-1]):
