@@ -25,7 +25,7 @@ from studio.models.requests import model_for
 from studio.runner.decisions import take_decision
 from studio.runner.delivery import Delivery, check_worker, heartbeat
 from studio.runner.request import Request
-from studio.runner.versions import Roster, stamp_of
+from studio.runner.versions import WorkersTeam, stamp_of
 from studio.storage import jobs, labels, locate, runs, schema
 from studio.storage.connection import Connection
 from studio.storage.content import Content
@@ -217,10 +217,10 @@ async def requeue_stalled_jobs(app: App, queue: str, worker_id: int) -> None:
                     raise
 
 
-async def run_worker(roster: Roster, conninfo: str, concurrency: int) -> None:
+async def run_worker(workers_team: WorkersTeam, conninfo: str, concurrency: int) -> None:
     """Run a Procrastinate worker on the team's queue until it is cancelled or the database fails."""
     app = App(connector=PsycopgConnector(conninfo=conninfo, min_size=1, max_size=2, timeout=5))
-    queue = roster.queue
+    queue = workers_team.queue
     errors: list[BaseException] = []
 
     def note_error(task: asyncio.Task[Any]) -> None:
@@ -234,7 +234,7 @@ async def run_worker(roster: Roster, conninfo: str, concurrency: int) -> None:
         task = asyncio.current_task()
         if task:
             task.add_done_callback(note_error)
-        seconds = await roster.deliver(delivery_of(context.job))
+        seconds = await workers_team.deliver(delivery_of(context.job))
         if seconds is not None:
             raise RetryLater(seconds)
 
@@ -278,17 +278,17 @@ async def serve(agency: Agency, concurrency: int) -> None:
     for role in agency.roles.values():
         model_for(role, settings.Limits.read().timeout)  # a worker whose models cannot be set up takes no job
     check_worker(agency)
-    roster = Roster(agency, queue)
+    workers_team = WorkersTeam(agency, queue)
     started = False  # until the first connection, a failure is more likely a wrong setting than an outage
     pause = beat
     while True:
         try:
             async with queue_connection() as connection:
                 started, pause = True, beat
-                await jobs.first_seen(connection, queue, roster.stamp["version"])
+                await jobs.first_seen(connection, queue, workers_team.stamp["version"])
                 await check_other_queues(connection, agency, queue)
             print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
-            await run_worker(roster, schema.with_keepalives(connection.conninfo), concurrency)
+            await run_worker(workers_team, schema.with_keepalives(connection.conninfo), concurrency)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise

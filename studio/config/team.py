@@ -78,14 +78,14 @@ def code_of(role: Role) -> list[str]:
 
 
 def warn_if_path(text: str, what: str, folder: Path | None = None) -> None:
-    """Agency Swarm reads such a file. Here the model would get its name."""
+    """Warn of a prompt that is a file's name. Agency Swarm would read the file, and we do not."""
     with suppress(OSError):  # a prompt is mostly too long to be a file's name
         if Path(folder or "", text[:5000].strip()).is_file():
             notify(f"{what} is the name of a file, and is sent as it is. Give the file's text instead.")
 
 
 def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
-    """The agents mentioned, and all that they link to, by name."""
+    """Return the agents that are mentioned, and all that they link to, by name."""
     by_tool: dict[str, Agent] = {}
     queue = list(mentioned)
     for agent in queue:
@@ -105,7 +105,7 @@ def gather(mentioned: Iterable[Any]) -> dict[str, Agent]:
 
 
 def links_in(flow: Any) -> list[tuple[Any, Any, Any]]:
-    """A flow's senders and recipients, each with its `Handoff` or `SendMessage` class if it has one."""
+    """List a flow's senders and recipients, each with its `Handoff` or `SendMessage` class if it has one."""
     parts, how = list(flow) if isinstance(flow, list | tuple) else [], None
     if parts and isinstance(parts[-1], type) and issubclass(parts[-1], Handoff | SendMessage):
         how = parts.pop()
@@ -123,7 +123,7 @@ def assemble(
     others: Sequence[Any],
     send_message: type[SendMessage] | None,
 ) -> dict[str, Agent]:
-    """The team, with every link an exact name, and with `entry` and `memory` settled."""
+    """Return the team's agents, with every link an exact name, and with `entry` and `memory` settled."""
     flows = [link for flow in flows for link in links_in(flow)]
     team = gather([*entries, *(agent for flow in flows for agent in flow[:2]), *others])
 

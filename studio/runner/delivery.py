@@ -27,10 +27,12 @@ class Busy(Exception):
 
 
 def refuse_to_wait() -> None:
+    """Raise `Busy`, where a turn would otherwise wait for the run's lock."""
     raise Busy
 
 
 def heartbeat() -> float:
+    """Return the seconds between a worker's signs of life, which also pace its retries."""
     return settings.number("STUDIO_HEARTBEAT", 5, least=0.1)
 
 
@@ -48,19 +50,20 @@ def check_worker(team: Team) -> None:
 class Delivery:
     """One job. Each method returns the seconds until its next try, or None if the job is over."""
 
-    job_id: int
-    attempts: int
-    thread_id: str
-    message_id: str
-    payload: str
+    job_id: int  # its id in the queue
+    attempts: int  # how often it has been taken before
+    thread_id: str  # its run
+    message_id: str  # the id of the message or the decision that it carries
+    payload: str  # that message or decision, as JSON
     team: dict[str, Any] | None = None  # the stamp of the team that it was sent to, since format 4
 
     def put_off(self, why: str) -> float:
-        """For a job that somebody else may be able to take. That is no failure, however long it lasts."""
+        """Leave the job for another worker to take. That is no failure, however long it lasts."""
         self.say(f"stays queued: {why}")
         return heartbeat() * min(self.attempts + 1, 12) / 2
 
     async def deliver(self, team: Team) -> float | None:
+        """Run the job's turn with this team."""
         began = False
 
         def watch(event: events.Event) -> None:
@@ -106,14 +109,15 @@ class Delivery:
                 tries = await jobs.count_failure(connection, self.job_id, last_step)
             if tries < (DEATHS if tools and not cause else TRIES):
                 return heartbeat() * (2 ** (tries - 1) if cause else tries - 1)
-            where = f" in the tool {tools[-1]}" if tools else ""
-            return await self.give_up(f"Given up after {tries} tries. {cause or f'Its worker died{where}.'}")
+            death = f"Its worker died in the tool {tools[-1]}." if tools else "Its worker died."
+            return await self.give_up(f"Given up after {tries} tries. {cause or death}")
         except UnknownThread:
             return None
         except Busy:
             return heartbeat()
 
     async def give_up(self, error: str) -> float | None:
+        """Mark the run as failed, and keep its message until somebody resumes it."""
         async with connected() as connection, sole_writer(connection, self.thread_id, refuse_to_wait):
             row = await runs.find(connection, self.thread_id)
             is_decision = jobs.read_payload(self.payload)[0] is None
@@ -126,4 +130,5 @@ class Delivery:
         return None if is_stored else 100 * 365 * DAY
 
     def say(self, text: str) -> None:
+        """Print a line about the job, after its run's id."""
         print_aside(f"{self.thread_id}  {text}")

@@ -24,20 +24,20 @@ from studio.text import MAX_BYTES, first_words, match, readable, size, storable
 class Request:
     """A new message or, if `message` is None, a request that the run go on."""
 
-    message: Content | None
-    thread_id: str | None = None
+    message: Content | None  # text, or content blocks
+    thread_id: str | None = None  # the run, or None for a new one
     recipient_agent: object = None  # an entry, or its name
-    context: Any = None
-    config: RunnableConfig | None = None
-    approve: bool = False
-    reject: str | None = None
-    call: str | None = None
-    arguments: dict[str, Any] | None = None
-    answer: Any = None
-    tokens: bool = False
+    context: Any = None  # data for the run's tools, which no model sees
+    config: RunnableConfig | None = None  # callbacks, tags and metadata, for a trace
+    approve: bool = False  # lets a waiting call run
+    reject: str | None = None  # refuses a waiting call, with this reason
+    call: str | None = None  # the id of the waiting call, if there are several
+    arguments: dict[str, Any] | None = None  # what a person changed in an approved call
+    answer: Any = None  # for a tool that has asked a question
+    tokens: bool = False  # whether to emit a model's text as it is written
     key: Any = None  # the application's own id for the run
     retake: Retake | None = None  # in place of a message
-    message_id: str = field(default_factory=runs.new_id, init=False)
+    message_id: str = field(default_factory=runs.new_id, init=False)  # also the id of the turn
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
     def __post_init__(self) -> None:
@@ -96,13 +96,16 @@ class Request:
 
     @property
     def text(self) -> str:
+        """The message as text, with a line for each image or file."""
         return readable(self.message or "")
 
     @property
     def decides(self) -> bool:
+        """Whether it carries an approval, a rejection or an answer."""
         return bool(self.approve) or self.reject is not None or self.answer is not None
 
     async def check_input(self, team: Team, entry: str) -> None:
+        """Raise `UsageError` if the entry's `check_input` refuses the message."""
         if refusal := await refusal_of(team.agents[entry], self.text):
             raise UsageError(refusal)
 
@@ -117,7 +120,7 @@ class Request:
             self.thread_id = await labels.claim(connection, team.project.keep_id(), self.key, runs.new_id())
 
     def entry_in(self, team: Team, row: runs.RunRow | None = None) -> str:
-        """The name of the agent that the message is for."""
+        """Return the name of the agent that the message is for."""
         if row and row.holder in team.agents and not self.recipient_agent:
             return str(row.holder)
         addressed = [name for name in row.entries if name in team.entries] if row else []
@@ -129,7 +132,7 @@ class Request:
         )
 
     def call_in(self, row: runs.RunRow) -> str:
-        """The id of the waiting call that the decision is about."""
+        """Return the id of the waiting call that the decision is about."""
         ids = [waiting["call_id"] for waiting in row.waiting]
         if self.call in ids or (self.call is None and len(ids) == 1):
             return self.call or ids[0]
@@ -140,25 +143,23 @@ class Request:
         raise UsageError(f"{stale}Say which of the waiting calls you mean (--call): {listing}.")
 
     async def row_for(self, team: Team, connection: Connection) -> runs.RunRow:
-        """The row of the run that is meant, or a row for a new run, which is not stored yet."""
+        """Read the row of the run that is meant. For a new run, make a row, which is not stored yet."""
         if self.thread_id is None or (
             self.key and not await runs.select(connection, "WHERE thread_id = %s", self.thread_id)
         ):
-            run_id, entry, title = (
-                self.thread_id or runs.new_id(),
-                self.entry_in(team),
-                first_words(self.text),
-            )
+            run_id, entry = self.thread_id or runs.new_id(), self.entry_in(team)
+            title = first_words(self.text)
             row = runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
             return replace(row, key=self.key, context=self.context, project=project_id(team))
         row = await runs.find(connection, self.thread_id)
-        row.project = row.project or (project_id(team) if row.belongs_to([team.project]) else None)
+        if not row.project and row.belongs_to([team.project]):  # it was stored before format 4
+            row.project = project_id(team)
         self._follow_rename(team, row)
         self._check_team(team, row)
         return row
 
     def _follow_rename(self, team: Team, row: runs.RunRow) -> None:
-        """If one of the run's entries is gone and its team has one new one, that agent has the thread."""
+        """If one of the run's entries is gone and its team has one new entry, give that one the thread."""
         gone = [name for name in row.entries if name not in team.agents]
         new = [name for name in team.entries if name not in row.agents]
         was_moved = row.project == team.project.id and Path(row.team).name == Path(team.source).name
@@ -168,13 +169,11 @@ class Request:
             renamed = {gone[0]: new[0]}
             row.entries = {renamed.get(name, name): thread for name, thread in row.entries.items()}
             row.agents = [renamed.get(name, name) for name in row.agents]
-            row.entry, row.holder = (
-                renamed.get(row.entry, row.entry),
-                renamed.get(row.holder or "", row.holder),
-            )
+            row.entry = renamed.get(row.entry, row.entry)
+            row.holder = renamed.get(row.holder or "", row.holder)
 
     def _check_team(self, team: Team, row: runs.RunRow) -> None:
-        """Refuse another team. The run's own may have changed, unless a call has to go on in what is gone."""
+        """Refuse another team, or a version of the run's own that lacks what an open call needs."""
         advice = f"Its team was {row.team}; continue it with that one (--config)"
         is_new, is_rejection = self.message is not None, self.reject is not None
         if is_new:
@@ -197,13 +196,13 @@ class Request:
 
 
 def project_id(team: Team) -> str:
-    """A plain script leaves no file in its folder, unless it uses a key or the queue."""
+    """Return the id of a new run's project. A plain script gets one without a file being written."""
     has_a_folder = team.project.exists or Path(team.source).is_absolute()
     return team.project.keep_id() if has_a_folder else team.project.id
 
 
 def as_data(value: Any, name: str, limit: int = MAX_BYTES) -> Any:
-    """A value as it will come back from the database, so that it is the same before and after a crash."""
+    """Return a value as the database will give it back, so that it is the same after a crash."""
     try:
         text = json.dumps(value, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:

@@ -24,11 +24,12 @@ class Retake:
     """What `Agency.retake` was asked."""
 
     source: Any  # a thread id, a path, or a `Run`
-    redo: Sequence[Any] | str = ()
-    offline: bool = False
-    run_tools: bool = False
+    redo: Sequence[Any] | str = ()  # the agents whose replies are not reused
+    offline: bool = False  # whether to stop where a model would have to be asked
+    run_tools: bool = False  # whether a tool whose result cannot be reused runs without approval
 
     async def load(self, team: Team) -> StoredRun:
+        """Read the source, from the database or from its file."""
         self.redo = [team.exact_name(agent) for agent in as_tuple(self.redo)]
         if self.redo and self.offline:
             raise UsageError("`redo` asks a model again, and `offline` asks none. Give one of the two.")
@@ -40,7 +41,7 @@ class Retake:
         return source
 
     def begin(self, source: StoredRun, saver: Saver, context: Any) -> Recording:
-        """The copy is stored with the first message, so a retake can be resumed when its source is gone.
+        """Have a copy of the source stored with the first message, so that the retake outlives it.
 
         `context` is the one that was given for all messages, if one was.
         """
@@ -52,6 +53,7 @@ class Retake:
 
 
 async def resumed_recording(saver: Saver) -> Recording:
+    """Read a retake's own copy of its source."""
     row = saver.row
     text = await runs.source_of(saver.connection, row.thread_id)
     source = await asyncio.to_thread(StoredRun.from_json, text, f"The source of {row.thread_id}")
@@ -59,7 +61,7 @@ async def resumed_recording(saver: Saver) -> Recording:
 
 
 def context_of(recording: Recording, row: runs.RunRow) -> Any:
-    """The context that the message in hand was given in the source, or None if it kept the one before."""
+    """Return the context that came with this message in the source, or None if none did."""
     if row.retake.get("own_context"):
         return None
     return row.retake.get("contexts", {}).get(recording.messages[row.retake["played"] - 1][1].id)
@@ -68,7 +70,7 @@ def context_of(recording: Recording, row: runs.RunRow) -> Any:
 def message_of(
     messages: list[tuple[str, BaseMessage]], number: int, team: Team
 ) -> tuple[Content, str | None]:
-    """A user's message, and its recipient. A team's only entry gets it, whatever that is now called."""
+    """Return a user's message and its recipient, which is None if the team no longer has that entry."""
     entry, message = messages[number]
     return message.content, entry if entry in team.entries else None
 
@@ -76,7 +78,7 @@ def message_of(
 def next_message(
     recording: Recording, row: runs.RunRow, history: Messages, team: Team
 ) -> tuple[Content | None, str | None] | None:
-    """What the user did next, if the last message has got far enough. `history` is empty if it halted."""
+    """Return what the user sent next, if the last message has got far enough. A halt has no `history`."""
     played = row.retake["played"]
     is_answered = history and not has_failed(history[-1])
     if history and not is_answered:

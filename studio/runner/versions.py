@@ -15,9 +15,10 @@ CHECKS = ("check_input", "check_output")
 
 
 def stamp_of(team: Team) -> dict[str, Any]:
-    """What a job carries. `rest` makes a worker read its files again, but says nothing of which is older.
+    """Describe a team for a job to carry: its `version`, its `guards`, and a digest of the `rest`.
 
-    That is because a worker may be given other models than its sender has, and other files beside the team's.
+    A different `rest` makes a worker read its files again, but says nothing of which team is older. A worker
+    may be given other models than its sender has, and other files beside the team's.
     """
     parts, rest = [], []
     for name, role in sorted(team.roles.items()):
@@ -30,7 +31,7 @@ def stamp_of(team: Team) -> dict[str, Any]:
 
 
 def guards_of(team: Team) -> list[list[str]]:
-    """Each guard as its agent, its key, and the tool or agent that it names."""
+    """List each guard as its agent, its key, and the tool or agent that it names."""
     guards = []
     for name, role in sorted(team.roles.items()):
         guards += [[name, "needs_approval", each] for each in sorted(set(role.agent.needs_approval))]
@@ -40,7 +41,7 @@ def guards_of(team: Team) -> list[list[str]]:
 
 
 def lacking_guard(team: Team, wanted: list[list[str]]) -> str | None:
-    """A guard that this team lacks, though it has what the guard is for."""
+    """Name a guard that this team lacks, though it has what the guard is for."""
     own = guards_of(team)
     for name, key, callee in wanted:
         applies = name in team.roles and (callee in team.roles or callee in team.roles[name].tools)
@@ -49,7 +50,7 @@ def lacking_guard(team: Team, wanted: list[list[str]]) -> str | None:
     return None
 
 
-class Roster:
+class WorkersTeam:
     """The team that a worker plays. It is read again when a job was sent to another version of it."""
 
     def __init__(self, team: Team, queue: str) -> None:
@@ -58,6 +59,7 @@ class Roster:
         self.reading = asyncio.Lock()
 
     async def deliver(self, delivery: Delivery) -> float | None:
+        """Run a job, or put it off if it was sent to a newer team than this worker can load."""
         if delivery.team and delivery.team not in self.accepted:
             try:
                 async with self.reading:

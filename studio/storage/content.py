@@ -13,7 +13,7 @@ MEDIA = ("image", "file", "audio", "video")
 
 
 def as_content(blocks: list[Any]) -> Content | None:
-    """Blocks of any provider in LangChain's standard form, or None if this list is something else.
+    """Put any provider's blocks in LangChain's standard form. Returns None for any other list.
 
     Blocks that hold only text become that text, which every server takes.
     """
@@ -32,18 +32,19 @@ def as_content(blocks: list[Any]) -> Content | None:
 
 
 def media_size(content: Content) -> int:
+    """Count the bytes of base64 in a message's images and files."""
     return 0 if isinstance(content, str) else sum(len(block.get("base64") or "") for block in content)
 
 
 def images_in(content: Content) -> list[str]:
-    """The `data:` address of each picture that a page can show, with no script and no network."""
+    """List the `data:` address of each picture that a page can show with no script and no network."""
     blocks = [block for block in content if isinstance(block, dict) and "base64" in block]
     addresses = [f"data:{block.get('mime_type')};base64,{block['base64']}" for block in blocks]
     return [it for it in addresses if re.fullmatch(r"data:image/(png|jpeg|gif|webp);base64,[\w+/=\s]+", it)]
 
 
 def with_paragraph(content: Content, text: str) -> Content:
-    """The content, and a paragraph below it."""
+    """Add a paragraph below the content."""
     return f"{content}\n\n{text}" if isinstance(content, str) else [*content, {"type": "text", "text": text}]
 
 

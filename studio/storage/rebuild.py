@@ -35,7 +35,7 @@ from studio.usage import ModelCall
 
 
 async def rebuild(thread_id: str, until: float = math.inf) -> Record:
-    """A run, or the part of it below a child's id, leaving out what was written after `until`."""
+    """Read a run, or the part of it below a child's id, leaving out what was written after `until`."""
     async with connected() as connection:
         stored = await load_threads(connection, await runs.find(connection, thread_id, child_too=True), until)
     record = record_of(stored)
@@ -48,7 +48,7 @@ async def rebuild(thread_id: str, until: float = math.inf) -> Record:
 
 
 async def open_run(source: str | Path) -> StoredRun:
-    """A whole run, by its id or from its file."""
+    """Read a whole run, by its id or from its file."""
     if saved.is_path(source):
         return (await asyncio.to_thread(record_in_file, source)).stored
     async with connected() as connection:
@@ -63,6 +63,7 @@ async def open_run(source: str | Path) -> StoredRun:
 
 
 def record_in_file(path: str | Path) -> Record:
+    """Read a saved run."""
     stored = saved.read_file(path)
     try:
         return record_of(stored)
@@ -76,7 +77,7 @@ async def load_threads(
     until: float = math.inf,
     known: dict[str, Messages] | None = None,
 ) -> StoredRun:
-    """`known` holds threads that need not be read again."""
+    """Read each thread that a run's plans lead to. `known` holds those that need not be read again."""
     saver, threads = Saver(connection, row), list(row.entries.values())
     stored = StoredRun(row.thread_id, row.state, row.error, row.entries, row.waiting, row.source)
     stored.project = row.project
@@ -95,6 +96,7 @@ async def load_threads(
 
 
 def record_of(stored: StoredRun) -> Record:
+    """Arrange a run's threads as a tree of conversations."""
     seen: set[str] = set()
     tasks: dict[str, Message] = {}
 
@@ -136,7 +138,7 @@ def add_graphs_calls(stored: Messages, calls: list[tuple[str, dict[str, Any]]], 
 
 
 def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
-    """One conversation's messages, with each call joined to its result."""
+    """Turn one thread's history into messages for the views, with each call joined to its result."""
     messages: list[Message] = []
     calls: dict[str, Call] = {}
     so_far: list[BaseMessage] = []
@@ -171,7 +173,7 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
 
 
 def with_task(call: PlannedCall, so_far: Messages) -> Call:
-    """A stored call, with the task that its agent gets from it."""
+    """Turn a stored call into one for the views, with the task that its agent gets from it."""
     task = None
     if call.agent:
         task = task_text(call, call.arguments)

@@ -19,9 +19,9 @@ from studio.storage.cluster import Cluster
 from tests.benchmarks.film import CALLS, WRITTEN
 from tests.postgres import empty_database
 
-CONTENDERS = ["studio", "create_agent", "deepagents", "bare"]
+CONTENDERS = ["studio", "create_agent", "create_agent_delta", "deepagents", "bare"]
 ROUNDS = 3
-CPU_ROUNDS = 15  # one round can be a fifth off, and the two ratios are wanted to a twentieth
+CPU_ROUNDS = 7  # one round can be a fifth off
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 
 
@@ -59,8 +59,9 @@ def tokens_to_hand_on(size):
 
 
 def main(postgres):
-    print("| measure | studio | `create_agent` | deepagents | bare calls | studio ÷ `create_agent` |")
-    print("|---|---|---|---|---|---|")
+    peers = "`create_agent` | … with a `DeltaChannel` | deepagents | bare calls"
+    print(f"| measure | studio | {peers} | studio ÷ `create_agent` |")
+    print("|---|---|---|---|---|---|---|")
     for name, how in (("cpu", "one film at a time"), ("cpu_together", "30 films at once")):
         found = measure(postgres, name, rounds=CPU_ROUNDS)
         row(f"client CPU for one call, {how}", found, lambda x: f"{x['ms']:.2f} ms", "ms")
@@ -69,7 +70,7 @@ def main(postgres):
     found = measure(postgres, "memory", 0.2)
     row("peak memory, 500 films at once", found, lambda x: f"{x['mb']:.0f} MB", "mb")
     row("database connections meanwhile", found, lambda x: str(x["connections"]))
-    found = measure(postgres, "storage", contenders=CONTENDERS[:3])
+    found = measure(postgres, "storage", contenders=CONTENDERS[:-1])
     row("rows stored after 100 turns", found, lambda x: f"{x['rows_100'] / 1e6:.1f} MB", "rows_100")
     row("… ÷ those after 10 turns", found, lambda x: f"{x['rows_100'] / x['rows_10']:.1f}")
     row("… ÷ the text written", found, lambda x: f"{x['rows_100'] / WRITTEN / 100:.1f}")

@@ -1,4 +1,4 @@
-"""Four ways to make the film. Each gives `send(thread_id or None)`, which makes one and returns its thread.
+"""Five ways to make the film. Each gives `send(thread_id or None)`, which makes one and returns its thread.
 
 The peers are set up as their docs advise, and then as cheaply as still survives a crash: `durability="sync"`,
 workers as subgraphs, leaves as bare model calls, one shared HTTP client, and one saver for each film over
@@ -7,6 +7,8 @@ a shared pool, since a shared saver would make the films queue.
 
 import os
 import uuid
+from functools import reduce
+from typing import Annotated
 
 from tests.benchmarks.film import TASK, TEAM, prompt
 
@@ -92,16 +94,18 @@ async def checkpointed(graph):
     return send
 
 
-def workers(model):
+def workers(model, **options):
     from langchain.agents import create_agent
 
     return {
-        name: create_agent(model, [leaf(model, each) for each in TEAM[name]], system_prompt=prompt(name))
+        name: create_agent(
+            model, [leaf(model, each) for each in TEAM[name]], system_prompt=prompt(name), **options
+        )
         for name in TEAM[ENTRY]
     }
 
 
-async def create_agent():
+async def create_agent(**options):
     from langchain.agents import create_agent
 
     def delegate(name, worker):
@@ -111,8 +115,23 @@ async def create_agent():
         return as_tool(name, answer)
 
     model = chat_model()
-    tools = [delegate(name, worker) for name, worker in workers(model).items()]
-    return await checkpointed(create_agent(model, tools, system_prompt=prompt(ENTRY)))
+    tools = [delegate(name, worker) for name, worker in workers(model, **options).items()]
+    return await checkpointed(create_agent(model, tools, system_prompt=prompt(ENTRY), **options))
+
+
+async def create_agent_delta():
+    """`create_agent` at its smallest: its messages are in a `DeltaChannel`, as studio's are."""
+    from langchain.agents import AgentState
+    from langgraph.channels.delta import DeltaChannel
+    from langgraph.graph.message import add_messages
+
+    def add_all(messages, updates):
+        return reduce(add_messages, updates, messages or [])
+
+    class State(AgentState):
+        messages: Annotated[list, DeltaChannel(add_all, snapshot_frequency=10**9)]
+
+    return await create_agent(state_schema=State)
 
 
 async def deepagents():
