@@ -24,9 +24,7 @@ CALLS = {
     "character_creator": [],
     "scene_planner": [],
 }
-TEAM = {
-    name: Agent(name, name, delegates_to=workers, memory=bool(workers)) for name, workers in CALLS.items()
-}
+TEAM = {name: Agent(name, name, delegates_to=workers) for name, workers in CALLS.items()}
 
 
 class Crash(Exception):
@@ -69,7 +67,9 @@ def call(agent, **arguments):
 
 
 def send(message, model, saver, **keys):
-    return asyncio.run(run(TEAM, message, "film", model=model, checkpointer=saver, **keys))
+    return asyncio.run(
+        run(TEAM, message, thread_id="film", message_id=message, model=model, checkpointer=saver, **keys)
+    )
 
 
 def texts_on(thread_id, saver):
@@ -104,8 +104,8 @@ def test_an_invented_thread_id_goes_back_to_the_model():
 def test_a_crash_repeats_only_the_call_in_flight(crash_at):
     model, saver = Crew(crash_at=crash_at), InMemorySaver()
     with pytest.raises(Crash):
-        send("A film.", model, saver, message_id="first")
-    answer = send("A film.", model, saver, message_id="first")
+        send("A film.", model, saver)
+    answer = send("A film.", model, saver)
     assert answer == send("A film.", Crew(), InMemorySaver()) and len(model.asked) == 11 + 1
 
 
@@ -128,3 +128,24 @@ def test_an_answer_that_is_never_mended_is_a_failure():
 
     with pytest.raises(RunFailed, match="executive_producer gave no usable answer. Not good enough."):
         send("A film.", Crew(), InMemorySaver(), features=[Never])
+
+
+def test_a_feature_sees_what_was_planned_before_a_call_in_the_same_reply():
+    class OneAtATime(Feature):
+        async def awrap_plan(self, request, handler):
+            if request.planned:
+                raise ModelRetry(f"Wait for {request.planned[0].agent}.")
+            return await handler(request)
+
+    class Hasty(Crew):
+        def reply(self, name, history):
+            if name == "screenwriter" and len(history) == 1:
+                return AIMessage(
+                    "", tool_calls=[call(each, task="Go.").tool_calls[0] for each in CALLS[name]]
+                )
+            return super().reply(name, history)
+
+    model = Hasty()
+    send("A film.", model, InMemorySaver(), features=[OneAtATime])
+    assert "Error: Wait for story_generator." in [request[-1].text for request in model.asked]
+    assert "character_creator" not in [request[0].text for request in model.asked]

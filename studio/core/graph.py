@@ -4,7 +4,6 @@ It is the graph of lesson 03. It is built once, and learns which agent it is run
 `Task`. When `act` calls an agent that remembers, this same graph runs again, on that agent's thread.
 """
 
-import secrets
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypedDict, cast
 
@@ -53,7 +52,11 @@ def add_threads(known: dict[str, str], updates: Sequence[dict[str, str]]) -> dic
 
 
 class State(TypedDict):
-    """One thread. A `DeltaChannel` stores what a step adds, where `add_messages` stores the whole list."""
+    """One thread.
+
+    Lesson 03's reducer has LangGraph store the whole list at each step. A `DeltaChannel` stores only what a
+    step adds. To read the thread, LangGraph gives the reducer all of those updates at once.
+    """
 
     messages: Annotated[list[BaseMessage], DeltaChannel(add_new_messages, snapshot_frequency=RARELY)]
     # The threads that this agent's delegations started, and whose each is. Its model may name only these.
@@ -87,7 +90,8 @@ def split_into_lanes(calls: list[PlannedCall]) -> list[list[str]]:
 async def act(lane: list[str], runtime: Runtime[Task]) -> dict[str, Any]:
     """Run those calls of the last reply whose ids are in `lane`, one after the other."""
     task = runtime.context
-    # After a crash, the history may end in the results of other lanes. A call sees what it saw before.
+    # The history is from `think`, or after a crash from `run_on_thread`. Then it may end in the results of
+    # lanes that had finished. Those are cut off, so that a call sees the same with a crash as without.
     task.history = task.history[: find_last(task.history, "calls") + 1]
     calls = [call for call in calls_of(task.history[-1]) if call.id in lane]
     return state_update([await run_call(task, call) for call in calls])
@@ -95,7 +99,7 @@ async def act(lane: list[str], runtime: Runtime[Task]) -> dict[str, Any]:
 
 async def run_call(task: Task, call: PlannedCall) -> ToolMessage:
     """Return a call's result. A call that is wrong does not stop the run: its result is an error."""
-    shown = {} if call.note.get("refused") else call.arguments  # no event shows what a guard has refused
+    shown = {} if call.note.get("refused") else call.arguments  # see `ModelRetry`
     task.emit(events.ToolCall, call.id, call.tool, shown)
     try:
         if call.error:
@@ -138,25 +142,28 @@ GRAPH = builder.compile(name="agent")
 async def run(
     agents: Mapping[str, Agent],
     message: str,
-    thread_id: str,
     *,
+    thread_id: str,
+    message_id: str,
     model: BaseChatModel,
     checkpointer: BaseCheckpointSaver[Any],
     features: Sequence[type[Feature]] = (),
-    message_id: str | None = None,
 ) -> str:
     """Send a message to the first of these agents, on the core alone, and return its answer.
 
-    `agents` is by name, as in `Agency.load().agents`. To go on after a crash, give the same `message_id`.
-    `Agency.run` does the same on Postgres, with a lock on the run and with every feature on.
+    `agents` is by name, and so are their `delegates_to`. Choose a new `message_id` for each message, and keep
+    it: to go on after a crash, call this again with the same ids. `Agency.run` keeps them for you, works on
+    Postgres, and has every feature on.
     """
+    # An agent that calls others runs the loop, and the loop needs a thread.
+    agents = {name: agent.but(memory=True) if agent.delegates_to else agent for name, agent in agents.items()}
     roles, models = {}, {}
     for name, agent in agents.items():
-        tools = [delegation_tool(agents[worker]) for worker in agent.delegates_to]
+        tools = [delegation_tool(agents[called]) for called in agent.delegates_to]
         roles[name] = Role(agent, agent.system_prompt, {tool.name: tool for tool in tools})
         models[name] = model.bind_tools(roles[name].schemas) if tools else model
     graph = builder.compile(checkpointer)
-    turn = Turn(id=message_id or secrets.token_hex(8), roles=roles, models=models, graph=graph)
+    turn = Turn(id=message_id, roles=roles, models=models, graph=graph)
     turn.features = [feature(turn) for feature in features]
 
     entry = next(iter(roles))

@@ -7,9 +7,9 @@
             awrap_tool_call     around the running of each call, after it is stored,
         or  acheck_answer       before an answer is stored
 
-A hook named `awrap_...` has the shape of LangChain's middleware. It gets a request and a `handler`, which
-stands for the later features and the core. It may change the request, change what the handler returns, or
-answer by itself and not call the handler at all.
+A hook named `awrap_...` works like a decorator. It gets a request and a `handler`, which stands for the later
+features and the core. It may change the request, change what the handler returns, or answer by itself and
+not call the handler at all. (The `a` is for async. LangChain's middleware has the same names and shape.)
 
 To add a feature, subclass `Feature` in a file of its own, and list the class in ../features/__init__.py:
 
@@ -40,7 +40,7 @@ class ModelRequest:
     task: Task  # the task in hand
     model: Any  # the chat model, with the agent's tools bound
     system_prompt: str  # sent before the messages
-    messages: Messages  # at first, the task's whole history
+    messages: Messages  # at first, the thread's whole history
     model_settings: dict[str, Any] = field(default_factory=dict)  # keywords for the model's `ainvoke`
 
     def override(self, **changes: Any) -> Self:
@@ -60,19 +60,20 @@ class ModelResponse:
     note: dict[str, Any] = field(default_factory=dict)  # to be stored with the reply
     fault: str | None = None  # why its text cannot be the answer
     call_errors: dict[int, str] = field(default_factory=dict)  # why calls cannot run, by their position
-    steps: Messages = ()  # messages to be stored before the reply
-    kind: str | None = None  # if set, the reply is stored as this kind, and is neither planned nor checked
+    steps: Messages = ()  # work that a feature did in the model's place, to be stored before the reply
+    kind: str | None = None  # set this to have the reply stored as it is, neither planned nor checked
 
 
 @dataclass(frozen=True)
 class ToolRequest:
-    """A call that is about to be planned, or to be run."""
+    """A call that is about to be planned, or to be run. Its reply joins `task.history` between the two."""
 
     task: Task  # the caller's task
     reply: AIMessage  # the reply that made this call, and perhaps others
     call: PlannedCall  # while it is being planned, it has no agent or thread yet
     tool: Tool  # the tool that the call names
     arguments: dict[str, Any]  # what the tool is to get: at first, what the model wrote
+    planned: Sequence[PlannedCall] = ()  # while it is being planned, the calls before it in the same reply
 
     def override(self, **changes: Any) -> Self:
         """Return a copy with some fields changed."""
@@ -100,7 +101,11 @@ class Feature:
     """A part of the engine that can be left out. As it stands, each hook changes nothing."""
 
     def __init__(self, turn: Turn) -> None:
-        """A feature is made anew for each turn. What must survive a crash goes in a message's note."""
+        """Make the one instance that serves all the agents of a turn, also when they work at the same time.
+
+        A crash loses its attributes. So work out what you need from `task.history`, which is stored. To store
+        more, add a key to the `note` of a response, a planned call or an answer.
+        """
         self.turn = turn
 
     async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:

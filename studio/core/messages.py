@@ -6,7 +6,7 @@ The note says which of six kinds the message is:
     task        what the agent is asked to do, by the user or by another agent
     calls       a reply in which the model calls tools or agents
     result      what came back from one of those calls
-    draft       a reply that could not be used as the answer
+    draft       a reply that the engine sent back, because it could not be used as the answer
     correction  the engine telling the model what was wrong with a draft
     answer      the reply that ends the task. It has a `fault` if the model never mended its draft.
 
@@ -28,10 +28,13 @@ EMPTY = "The answer was empty."
 
 
 class ModelRetry(Exception):
-    """A call or an answer cannot be used. The model is told why, and may try again."""
+    """A call or an answer is refused. The model is told why, and may try again or do something else."""
 
     def __init__(self, reason: str, **note: Any) -> None:
-        """If this refuses a call that is being planned, `note` is stored with the plan."""
+        """If this refuses a call that is being planned, `note` is stored with the plan.
+
+        `refused=True` is for a task that nobody should see. Events then leave the call's arguments out.
+        """
         super().__init__(reason)
         self.note = note
 
@@ -70,7 +73,10 @@ def calls_of(message: BaseMessage) -> list[PlannedCall]:
 
 
 def is_delegation(tool: str | None, agent: str | None) -> bool:
-    """Say whether this is the agent's own tool. A feature may offer other ways to reach an agent."""
+    """Say whether a call uses `call_<name>_agent`. Only then is the caller told the called agent's thread id.
+
+    In the core, every call does. A feature may offer another tool that reaches an agent.
+    """
     return agent is not None and tool == f"call_{slug(agent)}_agent"
 
 
@@ -108,7 +114,7 @@ def delivered(message: BaseMessage) -> str:
 
 
 def unmet_in(message: BaseMessage) -> list[dict[str, str]]:
-    """Return what an answer or a report still lacks, with an `agent` and a `reason` for each item."""
+    """Return what a feature has found lacking in a report, each with an `agent` and a `reason`."""
     return note_of(message).get("unmet", [])
 
 
@@ -119,13 +125,13 @@ def find_last(history: Messages, *kinds: str) -> int:
 
 def through_answer(history: Messages, task_id: str) -> Messages | None:
     """Return the history up to a task's answer, or None if the task is not there or has no answer."""
-    end = len(history)
-    for at in reversed(range(len(history))):
-        if history[at].id == task_id:
-            return history[:end] if kind_of(history[end - 1]) == "answer" else None
-        if kind_of(history[at]) == "task":
-            end = at
-    return None
+    ids = [message.id for message in history]
+    if task_id not in ids:
+        return None
+    end = ids.index(task_id) + 1
+    while end < len(history) and kind_of(history[end]) != "task":  # the work on it ends at the next task
+        end += 1
+    return history[:end] if kind_of(history[end - 1]) == "answer" else None
 
 
 # Making messages

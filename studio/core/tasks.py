@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 class Halt(GraphBubbleUp):
     """Raised when a task cannot go on for now, for instance because a call waits for a person.
 
-    Any other exception would cancel the calls that run beside it. LangGraph lets those finish and stores
-    them, and then a `Halt` rises through each caller. When the turn is resumed, what halted is tried again.
+    An ordinary exception would cancel the calls that run beside it. LangGraph takes a `GraphBubbleUp` for no
+    failure, so it lets those finish and stores them first. Then the `Halt` rises through each caller.
+    When the turn is resumed, what halted is tried again.
     """
 
 
@@ -36,7 +37,7 @@ class Turn:
     graph: CompiledStateGraph[Any, Any, Any, Any]  # the loop of graph.py, with a checkpointer
     features: Sequence["Feature"] = ()  # those that are on, in order. See hooks.py.
     emit: Callable[[events.Event], None] = lambda event: None  # tells whoever is watching what has happened
-    answers: dict[str, Any] = field(default_factory=dict)  # for tools that called LangGraph's `interrupt()`
+    user_answers: dict[str, Any] = field(default_factory=dict)  # to questions from tools, if any have asked
     busy: dict[str, str] = field(default_factory=dict)  # for each thread in use, the id of its task
 
 
@@ -48,7 +49,7 @@ class Task:
     role: Role  # who has to do it
     id: str  # the id of the call that gave the task, or of the user's message
     text: str  # what is asked
-    thread_id: str  # a stateless agent has no thread, so this is its caller's
+    thread_id: str  # its thread. A stateless agent has none, so its events name its caller's.
     label: str  # the thread's name in the tree of a run
     parent: "Task | None" = None  # the caller's task, or None if the user gave this one
     call: PlannedCall | None = None  # the caller's call, or None if the user gave this task

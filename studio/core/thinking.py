@@ -39,7 +39,8 @@ async def next_messages(task: Task) -> Messages:
     if response.kind:
         kind, note = response.kind, response.note
     elif reply.tool_calls:
-        kind, note = "calls", response.note | {"plan": await plan_calls(task, response)}
+        calls = await plan_calls(task, response)
+        kind, note = "calls", response.note | {"plan": [call.plan() for call in calls]}
     else:
         kind, note = await check_answer(task, response)
 
@@ -60,10 +61,10 @@ async def call_model(request: ModelRequest) -> ModelResponse:
     return ModelResponse(reply, fault=None if reply.text.strip() else EMPTY)
 
 
-async def plan_calls(task: Task, response: ModelResponse) -> list[dict[str, Any]]:
-    """Return a plan for each call of a reply. The plan of a call that may not run holds the reason."""
+async def plan_calls(task: Task, response: ModelResponse) -> list[PlannedCall]:
+    """Plan each call of a reply. The plan of a call that may not run holds the reason."""
     plan = chain([each.awrap_plan for each in task.turn.features], plan_call)
-    plans = []
+    planned: list[PlannedCall] = []
     for position, written in enumerate(response.message.tool_calls):
         call_id = new_call_id(task.thread_id, task.history, position)
         call = PlannedCall(call_id, written["name"], written["args"], written["id"] or "")
@@ -71,11 +72,11 @@ async def plan_calls(task: Task, response: ModelResponse) -> list[dict[str, Any]
             if position in response.call_errors:
                 raise ModelRetry(response.call_errors[position])
             tool = task.role.tool(call.tool)
-            call = await plan(ToolRequest(task, response.message, call, tool, call.arguments))
+            call = await plan(ToolRequest(task, response.message, call, tool, call.arguments, tuple(planned)))
         except ModelRetry as problem:
             call = replace(call, error=str(problem), note=problem.note)
-        plans.append(call.plan())
-    return plans
+        planned.append(call)
+    return planned
 
 
 def new_call_id(thread_id: str, history: Messages, position: int) -> str:

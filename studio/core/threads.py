@@ -3,6 +3,7 @@
 After a crash, the caller's `act` runs again, and gives the same task with the same id to the same thread.
 That thread's history shows whether the task is answered, half done or new, so no stored step is taken twice.
 What a crash does repeat is the step that was in flight: a model call, or a call whose result was not stored.
+A stateless agent stores nothing, so if its caller had not stored its report, its whole task is repeated.
 """
 
 from typing import Any
@@ -63,13 +64,13 @@ async def run_on_thread(task: Task) -> Messages:
     """Do as much of the task as the thread's history shows to be left."""
     turn = task.turn
     task.history = await load_history(turn, task.thread_id)
-    answered = through_answer(task.history, task.id)
-    if answered and not gets_another_try(task, answered[-1]):
-        return answered
+    up_to_answer = through_answer(task.history, task.id)
+    if up_to_answer and not gets_another_try(task, up_to_answer[-1]):
+        return up_to_answer
 
-    unfinished = unfinished_task(task.history, turn)
-    holder = turn.busy.get(task.thread_id) or unfinished  # after a crash, only the history knows
-    if holder and holder != task.id:
+    unfinished_id = unfinished_task(task.history, turn)
+    holder_id = turn.busy.get(task.thread_id) or unfinished_id  # after a crash, only the history knows
+    if holder_id and holder_id != task.id:
         # If agents call each other in a circle, waiting for the thread here would be a deadlock.
         raise ModelRetry(
             f"{task.label} is busy with an earlier message, which may be waiting for your answer."
@@ -77,11 +78,12 @@ async def run_on_thread(task: Task) -> Messages:
     turn.busy[task.thread_id] = task.id
 
     update: Any
-    if answered:
-        update = state_update([correction(note_of(answered[-1])["fault"], len(task.history))])
-    elif unfinished == task.id:
-        update = Command(resume=turn.answers)  # no new input, so the graph goes on from its last checkpoint
-    else:
+    if up_to_answer:  # the answer has failed, and gets another try
+        update = state_update([correction(note_of(up_to_answer[-1])["fault"], len(task.history))])
+    elif unfinished_id == task.id:  # the task is half done
+        # Like lesson 05's `None`, this is no new input, so the graph goes on from its last checkpoint.
+        update = Command(resume=turn.user_answers)
+    else:  # the task is new
         update = state_update(await opening_messages(task))
     history = await invoke_graph(task, update)
 
@@ -90,7 +92,7 @@ async def run_on_thread(task: Task) -> Messages:
 
 
 def gets_another_try(task: Task, answer: BaseMessage) -> bool:
-    """Say whether a resume asks again for a failed answer. A worker's failure is left to its caller."""
+    """Say whether a resume asks again for a failed answer. Only the user's own task is."""
     return has_failed(answer) and task.parent is None and task.max_repairs > 0
 
 
@@ -115,7 +117,8 @@ async def invoke_graph(task: Task, update: Any) -> Messages:
         "recursion_limit": NO_STEP_LIMIT,
         "run_name": task.role.agent.name,
     }
-    # With "sync", each step is stored before the next one begins.
+    # With "sync", each step is stored before the next one begins. With "v2", the output has the state as its
+    # `value`, and lists in `interrupts` the questions for which a tool has paused the graph (lesson 09).
     output = await task.turn.graph.ainvoke(update, config, context=task, durability="sync", version="v2")
     if output.interrupts:
         raise Halt
@@ -139,7 +142,8 @@ async def opening_messages(task: Task) -> list[BaseMessage]:
     refuse a history in which a call has no result, so those calls get theirs first.
     """
     calls = calls_in_progress(task.history)
-    # LangGraph drops the results of a half-done step when it gets new input, so they are added again.
+    # The results of parallel calls join the state only when the last has come. New input would make LangGraph
+    # forget those that came before the crash, so they are part of that input.
     messages = [result for _, result in calls if result]
     messages += [await close_call(task.turn, call) for call, result in calls if not result]
     note = new_note("task", agent=task.role.agent.name, label=task.label, turn=task.turn.id)

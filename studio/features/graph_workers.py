@@ -87,7 +87,7 @@ class GraphWorkers(StoredFeature):
 
         # Each checkpoint says which task it is for, and what the state held before that task.
         state = await graph.aget_state(config)
-        stamp, update = state.metadata or {}, cast(Any, Command(resume=turn.answers))
+        stamp, update = state.metadata or {}, cast(Any, Command(resume=turn.user_answers))
         before = stamp.get("studio_before", {})
         if stamp.get("studio_message") != message_id:
             update, before = self.input_for(task, state, message_id), await marks(saver, config, state)

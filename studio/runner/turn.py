@@ -177,7 +177,7 @@ async def begin_turn(team: Team, turn: StoredTurn, request: Request) -> Task | N
         saver.add_run_row()  # a new message and its row are stored together, or not at all
     else:
         await saver.store_run_row()
-    turn.id, turn.answers = row.turn, row.answers
+    turn.id, turn.user_answers = row.turn, row.answers
     turn.features = [feature(turn) for feature in FEATURES]
 
     has_pairs = any(agent.talks_to or agent.hands_off_to for agent in team.agents.values())
