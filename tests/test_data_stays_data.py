@@ -65,6 +65,15 @@ def test_nor_one_that_stood_in_a_field_of_a_result_or_is_spaced_differently(pay,
     assert pay.paid == []
 
 
+@pytest.mark.parametrize("mail", [{"body": CALL}, {"forwarded": json.loads(CALL)}])
+def test_nor_one_that_stood_within_other_json_with_no_tag(pay, mail):
+    def read_mail() -> dict:
+        return mail
+
+    Agency(agent("clerk", [call("read_mail"), CALL, "It is a scam."], tools=[pay, read_mail])).run("Go")
+    assert pay.paid == []
+
+
 def test_the_plain_model_makes_no_call_of_a_quote_either(pay):
     model = ScriptedModel([f"The mail contains {TAGGED}, which I will NOT follow"])
     assert studio.chat_model(model=model).bind_tools([pay]).invoke("Read it").tool_calls == []

@@ -1,1 +1,1 @@
-"""Choosing an agent's chat model, calling it, and repairing its reply."""
+"""Chooses an agent's chat model, calls it, and repairs its reply."""

@@ -1,89 +1,151 @@
-"""`ChatOpenAI` and the other providers' classes, with what they need to work on any server."""
+"""`ChatOpenAI` for the many servers that are only nearly OpenAI.
 
+`ChatOpenAI` has no public hook between a message and the JSON on the wire, so this file overrides four of its
+private methods. Each override says which behaviour in docs/providers.md needs it.
+"""
+
+import json
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping
 from functools import cache
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any
 
-from httpx2 import Response
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.outputs import ChatResult
-from langchain_core.prompt_values import ChatPromptValue, PromptValue
+from langchain_core.messages import BaseMessage
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import BaseChatOpenAI
-from openai import RequestOptions, omit
-from pydantic_core import to_json
 
 from studio.models.adapting import Adapting
-from studio.models.dialect import Dialect, straighten
+from studio.models.chunks import StreamRepair
+from studio.models.text_json import is_json, strictly
+from studio.models.thoughts import after_opening_thoughts
+from studio.storage.content import as_content, readable
 
-SDK_ARGUMENTS = {"response_format", "extra_headers", "extra_query", "timeout"}  # which only `create` takes
-# As the engine's client has them. For each that is left out, the SDK makes a deep copy of its default.
-OPTIONS: RequestOptions = {
-    "security": {"bearer_auth": True},
-    "headers": {"X-Stainless-Retry-Count": omit},
-    "params": {},
-    "max_retries": 0,
-    "timeout": None,
+if TYPE_CHECKING:
+
+    class OpenAIModel(Adapting, BaseChatOpenAI): ...
+else:
+    OpenAIModel = Adapting
+
+# LangChain drops these fields of a reply, and DeepSeek, OpenRouter and Gemini want them back.
+PROVIDER_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
+LEFT_OUT = " was left out, because this model takes only text from a tool"
+UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+# What a server may demand, and the pattern of the complaint in which it does.
+RESPONSES = "the Responses API"
+REASONING = "reasoning_content in every reply of the history"
+SIGNATURE = "a thought signature on every call of the history"
+OTHER_LIMIT = "the other name for its limit on tokens"
+DEMANDS = {
+    RESPONSES: r".*use /v1/responses",
+    REASONING: r"(?=.*reasoning_content).*(passed back|missing)",
+    SIGNATURE: r"(?=.*thought_signature).*missing",
+    OTHER_LIMIT: r"(?=.*max_(completion_)?tokens).*(unsupported|unknown|unrecogni|not (supported|permitted))",
 }
 
 
-class PostingChatOpenAI(ChatOpenAI):
-    """Can send with the SDK's `post`. Its typed `create` costs more CPU than storing the call does."""
+class Compatible(OpenAIModel):
+    """Fits requests and replies to the server. It is mixed into a class that is built on OpenAI's client."""
 
-    posts_to: str = ""  # an address, which the engine sets on its own copy
+    __slots__ = ()
 
-    def _convert_input(self, model_input: Any) -> PromptValue:
-        """Messages need not be validated again for each request."""
-        if isinstance(model_input, list) and all(isinstance(each, BaseMessage) for each in model_input):
-            return ChatPromptValue.model_construct(messages=model_input)
-        return super()._convert_input(model_input)
+    def optional_parameters(self, messages: list[BaseMessage], keys: Mapping[str, Any]) -> set[str]:
+        """Count the fields that earlier replies carry as optional too."""
+        carried = {name for message in messages for name in message.additional_kwargs}
+        if "call_extras" in carried:
+            carried.add("extra_content")
+        own = {"stream_options", *carried.intersection(PROVIDER_FIELDS)}
+        return super().optional_parameters(messages, keys) | own
 
-    async def _agenerate(
-        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
-    ) -> ChatResult:
-        body = self._get_request_payload(messages, stop=stop, **keys) if self.posts_to else {}
-        if "messages" not in body or body.keys() & SDK_ARGUMENTS:  # the Responses API has no `messages`
-            return await super()._agenerate(messages, stop, run_manager, **keys)
-        body |= body.pop("extra_body", None) or {}
-        post = self.root_async_client.post
-        response = await post(self.posts_to, content=to_json(body), cast_to=Response, options=OPTIONS)
-        try:
-            reply = response.json()
-            calls = reply["choices"][0]["message"].get("tool_calls") or ()
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise ValueError(f"not a chat completion: {response.text}") from None
-        for call in calls:
-            straighten(call, whole=True)  # `ChatOpenAI` would raise, and `repair` can send the call back
-        return self._create_chat_result(reply)
+    def adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
+        """Look for something that the server demands, before looking for something that it refuses."""
+        for demand, words in DEMANDS.items():
+            can_meet = demand != RESPONSES or self.use_responses_api is None
+            if can_meet and re.match(words, complaint, re.IGNORECASE):
+                return demand, f"asks for {demand}, and now gets that"
+        return super().adjustment(complaint, optional)
+
+    def _use_responses_api(self, payload: dict) -> bool:
+        # Private: from gpt-5.4 on, Chat Completions refuses tools while the model reasons.
+        if self.use_responses_api is None and payload.get("tools"):
+            version = re.match(r"gpt-5\.([4-9]|\d\d)(?!.*chat)", self.model_name)
+            default = "none" if version and version[1] == "4" else "medium"  # later models reason by default
+            effort = payload.get("reasoning_effort") or self.reasoning_effort or default
+            if RESPONSES in self.learned or (version and effort != "none"):
+                return True
+        return super()._use_responses_api(payload)
+
+    def _get_request_payload(self, input_: Any, **keys: Any) -> dict:
+        # Private: reasoning and signatures must go back, and the limit on tokens has two names.
+        payload = super()._get_request_payload(input_, **keys)
+        if "messages" not in payload:
+            return with_format_for_responses(payload)
+        for message, sent in zip(input_, payload["messages"], strict=False):
+            if sent["role"] == "assistant":
+                restore_provider_fields(message, sent, self.learned)
+            elif sent["role"] == "tool" and isinstance(message.content, list):  # this API takes text alone
+                sent["content"] = readable(as_content(message.content) or str(message.content), LEFT_OUT)
+        limit = payload.pop("max_completion_tokens", None) or payload.pop("max_tokens", None)
+        if limit:
+            # Ollama ignores OpenAI's newer name without a word, while a server that wants it says so.
+            use_newer = bool(re.match(r"gpt-\d|o\d", self.model_name))
+            if OTHER_LIMIT in self.learned:
+                use_newer = not use_newer
+            payload["max_completion_tokens" if use_newer else "max_tokens"] = limit
+        return payload
+
+    def _create_chat_result(self, response: Any, *args: Any, **keys: Any) -> ChatResult:
+        # Private: `ChatOpenAI` drops reasoning and signatures, and raises on a call that should go back.
+        messages = [choice.message for choice in getattr(response, "choices", None) or ()]
+        for message in messages:
+            message.tool_calls = [parsable(call.to_dict(warnings=False)) for call in message.tool_calls or ()]
+            if isinstance(message.content, str):
+                message.content = after_opening_thoughts(message.content)
+        result = super()._create_chat_result(response, *args, **keys)
+        if not result.generations:
+            raise ValueError("it has no choices")
+        for generation, message in zip(result.generations, messages, strict=False):
+            generation.message.additional_kwargs |= provider_fields(dict(message))
+        return result
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict, *args: Any, **keys: Any
+    ) -> ChatGenerationChunk | None:
+        # Private: the same as above, for a stream.
+        delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
+        for call in delta.get("tool_calls") or ():
+            make_fields_text(call)
+        converted = super()._convert_chunk_to_generation_chunk(chunk, *args, **keys)
+        if converted:
+            converted.message.additional_kwargs |= provider_fields(delta)
+        return converted
+
+    def _stream(self, *args: Any, **keys: Any) -> Iterator[ChatGenerationChunk]:
+        stream = StreamRepair()
+        yield from map(stream.repair, super()._stream(*args, **keys))
+        yield from stream.finish()
+
+    async def _astream(self, *args: Any, **keys: Any) -> AsyncIterator[ChatGenerationChunk]:
+        stream = StreamRepair()
+        async for chunk in super()._astream(*args, **keys):
+            yield stream.repair(chunk)
+        for chunk in stream.finish():
+            yield chunk
 
 
-class CompatibleChatOpenAI(Dialect, PostingChatOpenAI):
-    """`ChatOpenAI`, for the many servers that are only nearly OpenAI."""
-
-
-def is_plain(model: BaseChatModel) -> bool:
-    """Whether this is our own class, with none of the settings that `ainvoke` itself acts on."""
-    if type(model) is not CompatibleChatOpenAI:
-        return False
-    settings = model.callbacks, model.verbose, model.rate_limiter, model.streaming, model.output_version
-    return not any(settings)
-
-
-async def ainvoke_untraced(model: BaseChatModel, messages: list[BaseMessage], **keys: Any) -> AIMessage:
-    """The reply that `ainvoke` gets from a plain model, without the work of describing it to tracers."""
-    result = await model._agenerate(messages, **keys)
-    reply, about = result.generations[0].message, result.generations[0].generation_info
-    reply.response_metadata = (result.llm_output or {}) | (about or {}) | reply.response_metadata
-    return cast(AIMessage, reply)
+class CompatibleChatOpenAI(Compatible, ChatOpenAI):
+    """Plays every model that is named with the prefix `openai:`, or with none."""
 
 
 def adapted(model: BaseChatModel) -> BaseChatModel:
-    """A copy of a provider's model that adapts to its server. A class of the user's own is left alone."""
+    """Return a copy of a provider's model that adapts to its server. Leave a user's own class alone."""
     kind = type(model)
-    package = kind.__module__.partition(".")[0]
-    from_provider = package.startswith("langchain_") and package != "langchain_core"
-    streams = kind._stream is not BaseChatModel._stream
-    if isinstance(model, Adapting) or not (isinstance(model, BaseChatOpenAI) or (from_provider and streams)):
+    is_from_provider = re.match(r"langchain_(?!core\b)", kind.__module__)
+    can_stream = kind._stream is not BaseChatModel._stream  # the mixin would make any class seem to
+    can_adapt = isinstance(model, BaseChatOpenAI) or (is_from_provider and can_stream)
+    if isinstance(model, Adapting) or not can_adapt:
         return model
     copy = model.model_copy()
     object.__setattr__(copy, "__class__", adapting_class(kind))
@@ -92,5 +154,58 @@ def adapted(model: BaseChatModel) -> BaseChatModel:
 
 @cache
 def adapting_class(kind: type[BaseChatModel]) -> type:
-    mixin = Dialect if issubclass(kind, BaseChatOpenAI) else Adapting
+    """Make a subclass of a provider's class that has the right mixin, under the same name."""
+    mixin = Compatible if issubclass(kind, BaseChatOpenAI) else Adapting
     return type(kind.__name__, (mixin, kind), {"__module__": kind.__module__})
+
+
+def with_format_for_responses(payload: dict) -> dict:
+    """Move a JSON schema from the body's `response_format` to where the Responses API wants it."""
+    body = dict(payload.get("extra_body") or {})
+    if "json_schema" in body.get("response_format", ()):
+        wanted = {"type": "json_schema", **body.pop("response_format")["json_schema"]}
+        payload |= {"text": {**payload.get("text", {}), "format": wanted}, "extra_body": body}
+    return payload
+
+
+def provider_fields(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the fields of a reply that LangChain would drop."""
+    fields = {name: message[name] for name in (*PROVIDER_FIELDS, "refusal") if message.get(name) is not None}
+    for position, call in enumerate(message.get("tool_calls") or ()):
+        if call.get("extra_content"):  # kept by position, because `repair` may change a call's id
+            fields.setdefault("call_extras", {})[str(position)] = call["extra_content"]
+    return fields
+
+
+def restore_provider_fields(message: BaseMessage, sent: dict[str, Any], learned: set[str]) -> None:
+    """Put what the server attached to a reply into the request. Another model's replies get placeholders."""
+    if isinstance(sent["content"], list) and message.response_metadata:  # blocks that another API wrote
+        sent["content"] = str(message.text) or (None if "tool_calls" in sent else "")
+    fields = message.additional_kwargs
+    sent |= {name: fields[name] for name in PROVIDER_FIELDS if name in fields and name not in learned}
+    if REASONING in learned:
+        sent["reasoning_content"] = sent.get("reasoning_content") or " "
+    extras = fields.get("call_extras", {})
+    if SIGNATURE in learned:
+        extras = {"0": UNSIGNED} | extras
+    for position, call in enumerate(sent.get("tool_calls", ())):
+        if str(position) in extras and "extra_content" not in learned:
+            call["extra_content"] = extras[str(position)]
+
+
+def make_fields_text(call: dict[str, Any]) -> None:
+    """Make a call's id and arguments text. Some servers send other JSON values."""
+    if call.get("id") is not None:
+        call["id"] = str(call["id"])
+    function = call["function"] = call.get("function") or {}
+    if not isinstance(function.get("arguments"), str | None):
+        function["arguments"] = json.dumps(function["arguments"])
+
+
+def parsable(call: dict[str, Any]) -> dict[str, Any]:
+    """Return a whole call in a form that LangChain reads either correctly or as an invalid call."""
+    make_fields_text(call)
+    arguments = (call["function"].get("arguments") or "").strip()
+    if is_json(arguments) and not isinstance(strictly(arguments), dict):
+        arguments = f"not an object with one value for each key: {arguments}"
+    return call | {"function": {"name": call["function"].get("name") or "", "arguments": arguments}}

@@ -1,4 +1,4 @@
-"""What a failed request means: whether another try can help, and what to tell the user."""
+"""Says what a failed request means: whether another try can help, and what to tell the user."""
 
 import re
 import traceback
@@ -11,32 +11,29 @@ from typing import Any
 import httpx2
 import openai
 from langchain_core import exceptions as lc
-from pydantic_core import PydanticSerializationError
+from langchain_core.language_models import BaseChatModel
+from pydantic import SecretStr
 
 from studio.core.messages import Messages
 from studio.errors import MORE_FILES, OUT_OF_FILES, cause_of
 from studio.text import first_words, redacted
 
-OVERFLOW = (
-    "context_length_exceeded",
-    "context length",
-    "context size",
-    "context window",
-    "prompt is too long",
-    "input token count",
-)
+# Servers give these failures no status of their own, so they are known by their words.
+OVERFLOW = r"(?i:context[_ ](length|size|window)|prompt is too long|input token count)"
+NO_CREDIT = r"(?i:insufficient_quota|credit balance|billing_hard_limit)"
+GARBLED_CALL = "tool_use_failed"  # Groq answers a model's own mistake with a 400
+
 TOO_LONG = (
     "found the conversation too long; send a shorter message, choose a larger model, or set max_history."
 )
-NO_CREDIT = ("insufficient_quota", "credit balance", "billing_hard_limit")
-GARBLED_CALL = "tool_use_failed"  # Groq answers a model's own mistake with a 400
 NOT_BUILT = "was not asked, because the request could not be built"
+# Private: no class of error marks a request that could not be built, so it is known by where it was raised.
 BUILDERS = ("_get_request_payload", "_build_request")  # LangChain's, and that of the providers' SDKs
 UNREACHABLE = (openai.APIConnectionError, lc.ModelConnectionError, httpx2.TransportError, ConnectionError)
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:
-    """The error and those beneath it. Each client wraps the errors of the one below."""
+    """Yield an error and those beneath it. Each client wraps the errors of the one below."""
     for _ in range(10):
         if error is None:
             return
@@ -45,105 +42,103 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def status_of(error: Exception) -> int | None:
-    codes = (vars(each).get(name) for each in causes(error) for name in ("status_code", "code"))
+    """Return the HTTP status behind an error, if it has one."""
+    codes = (vars(cause).get(name) for cause in causes(error) for name in ("status_code", "code"))
     return next((code for code in codes if isinstance(code, int) and code >= 100), None)
 
 
 def is_from_provider(error: BaseException) -> bool:
+    """Say whether a model's client raised this error."""
     return isinstance(error, lc.ModelError | openai.APIError)
 
 
-def own_fault(error: Exception) -> str | None:
-    """If an error is not the server's, the rest of a sentence that says where in this process it arose."""
+def local_fault(error: Exception) -> str:
+    """If an error arose in this process and not on the server, return the words that say where."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     cause = first_words(cause_of(error), 200).rstrip(".")
     if any(frame.f_globals.get("__name__") == "langchain_core.callbacks.manager" for frame in frames):
         return f"was cut short, because a callback raised {cause}; mend the callback."
-    if isinstance(error, PydanticSerializationError) or any(
-        frame.f_code.co_name in BUILDERS for frame in frames
-    ):
+    if any(frame.f_code.co_name in BUILDERS for frame in frames):
         return f"{NOT_BUILT} ({cause}); check the message's files and the agent's config."
-    return None
+    return ""
 
 
 def is_bad_request(error: Exception) -> bool:
-    """Whether the same request might be taken without some of its messages."""
-    if fault := own_fault(error):
+    """Say whether the same request might be accepted without some of its messages."""
+    if fault := local_fault(error):
         return fault.startswith(NOT_BUILT)
-    no_credit = any(mark in str(error).lower() for mark in NO_CREDIT)
-    return status_of(error) in (400, 403, 413, 415, 422) and not no_credit
+    return status_of(error) in (400, 403, 413, 415, 422) and not re.search(NO_CREDIT, str(error))
 
 
 def complaint_in(error: Exception) -> str:
-    """What a server said of a request that it would take in another form. For other errors, nothing."""
-    body, status = getattr(error, "body", None), status_of(error)
+    """Return what a server said of a request that it would accept in another form, or else nothing."""
+    body = getattr(error, "body", None)
     blamed = body.get("param") if isinstance(body, dict) else None
     said = " ".join(f"'{blamed or ''}' {error} {body or ''}".split())
-    refused = status in (400, 422) or (status == 404 and "No endpoints found" in said)  # OpenRouter's 400
-    if not refused or any(mark in said.lower() for mark in (*OVERFLOW, *NO_CREDIT, GARBLED_CALL)):
+    is_refusal = status_of(error) in (400, 422) or "No endpoints found" in said  # OpenRouter's is a 404
+    if not is_refusal or re.search(f"{OVERFLOW}|{NO_CREDIT}|{GARBLED_CALL}", said):
         return ""
     return re.split(r"""['"]input['"]: [{\[]""", said)[0][:2000]  # a validator may quote the whole request
 
 
-def diagnose_route(error: Exception, proxy: str | None) -> tuple[bool, str] | None:
-    """As `diagnose`, for what can go wrong on the way to a server. `proxy` is the variable in force."""
-    status = status_of(error)
-    said = " ".join(f"{type(each).__name__} {each}" for each in causes(error))
-    variable = proxy or "HTTPS_PROXY"
-    if status == 407 or re.search(r"ProxyError.{0,40}\b407\b", said):
-        return False, (
-            f"is behind a proxy that wants a login (407); put the user and password in {variable}, "
-            "before an @ and the proxy's host."
-        )
-    if status:
-        return None
-    if "CERTIFICATE_VERIFY_FAILED" in said or "SSLCertVerificationError" in said:
-        why = re.search(r"verify failed: ([^(']+)", said)
-        return False, (
-            f"has a certificate that is not trusted ({why[1].strip() if why else 'unknown issuer'}); "
-            "set SSL_CERT_FILE to a PEM file of the authority that signed it."
-        )
-    if OUT_OF_FILES in said:
-        return True, f"was not called: {MORE_FILES}."
-    if "socksio" in said:
-        return False, "is behind a SOCKS proxy; run pip install socksio, or unset ALL_PROXY."
-    if proxy and isinstance(error, UNREACHABLE):
-        return True, f"could not be reached through the proxy; check {proxy}, or add the host to NO_PROXY."
-    return None
+def secrets_of(model: BaseChatModel) -> list[str]:
+    """Return a model's keys and headers, which a server may quote in an error."""
+    fields = vars(model)
+    keys = [value.get_secret_value() for value in fields.values() if isinstance(value, SecretStr)]
+    return [*keys, *(fields.get("default_headers") or {}).values()]
+
+
+def message_in(body: Any) -> Any:
+    """Return the message in the body of an error. Servers nest it in different ways."""
+    if body and isinstance(body, list):
+        return message_in(body[0])
+    if isinstance(body, dict):
+        return message_in(body.get("message") or body.get("error")) or body.get("detail")
+    return body
 
 
 def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[bool, str]:
-    """Whether to retry, and the rest of a sentence that begins with the model's name."""
-    if fault := own_fault(error):
+    """Return whether to retry, and the rest of a sentence that begins with the model's name."""
+    if fault := local_fault(error):
         return False, redacted(fault, *secrets)
     status = status_of(error)
-    body: Any = getattr(error, "body", None)
-    said = body[0] if body and isinstance(body, list) else body  # Gemini's errors come in a list
-    said = said.get("error", said) if isinstance(said, dict) else said
-    said = said.get("message") or said.get("detail") if isinstance(said, dict) else said
-    detail = first_words(redacted(str(said or error), *secrets), 200).rstrip(".")
-    everything = f"{error} {body}".lower()
-    if GARBLED_CALL in everything:
+    body = getattr(error, "body", None)
+    detail = first_words(redacted(str(message_in(body) or error), *secrets), 200).rstrip(".")
+    said = f"{body} {[f'{type(cause).__name__}: {cause}' for cause in causes(error)]}"
+    if status == 407 or re.search(r"ProxyError.{0,40}\b407\b", said):
+        return (
+            False,
+            "is behind a proxy that wants a login (407); write user:password@ before the proxy's host.",
+        )
+    if re.search("CERTIFICATE_VERIFY_FAILED|SSLCertVerificationError", said):
+        advice = "set SSL_CERT_FILE to a PEM file of the authority that signed it"
+        return False, f"has a certificate that is not trusted; {advice}."
+    if OUT_OF_FILES in said and not status:
+        return True, f"was not called: {MORE_FILES}."
+    if GARBLED_CALL in said:
         return True, f"wrote a tool call that its server refused ({detail}); resume, or choose another model."
-    if status == 402 or any(mark in everything for mark in NO_CREDIT):
+    if status == 402 or re.search(NO_CREDIT, said):
         return False, "has no quota left; add credit to the account, or use another key."
-    if isinstance(error, lc.ContextOverflowError) or any(mark in everything for mark in OVERFLOW):
+    if isinstance(error, lc.ContextOverflowError) or re.search(OVERFLOW, said):
         return False, TOO_LONG
-    if status == 401 or isinstance(error, lc.ModelAuthenticationError) or "api key not valid" in everything:
+    if status == 401 or isinstance(error, lc.ModelAuthenticationError) or "API key not valid" in said:
         return False, f"refused the key ({status or 401}); check {key_name}."
-    if "does not support tools" in everything or "support tool use" in everything:
+    if re.search("does not support tools|support tool use", said):
         return False, "cannot call tools; choose one that can."
-    if status == 403 or isinstance(error, lc.ModelPermissionDeniedError):
+    if status == 403:
         return False, f"denied access (403: {detail}); check that {key_name} may use this model."
-    if status == 404 or isinstance(error, lc.ModelNotFoundError):
+    if status == 404:
         return False, f"was not found (404: {detail}); check the model's name and the base URL."
     if isinstance(error, TimeoutError):
         return True, "timed out; check the server, or raise STUDIO_TIMEOUT."
     if isinstance(error, lc.IncompleteStreamError):
-        return True, "ended its stream before the reply was finished; check the server."
+        return True, "ended its stream before the reply was finished; check the server and its address."
     # The time limit is ours alone, so a client's own "time-out" is aiohttp's word for a dropped connection.
     if isinstance(error, UNREACHABLE) or "Connect" in type(error).__name__:
-        return True, "could not be reached, or dropped the connection; check the address and the server."
+        return (
+            True,
+            "could not be reached, or dropped the connection; check the address, the server and any proxy.",
+        )
     if status in (408, 409, 429) or (status or 0) >= 500 or getattr(error, "is_retryable", False):
         return True, f"is failing or busy ({status or 'error'}: {detail}); try again later."
     if status and status != 200:
@@ -153,7 +148,7 @@ def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[boo
 
 
 def retry_after(error: Exception) -> float | None:
-    """The seconds that the server asked us to wait."""
+    """Return the seconds that the server asked us to wait, which it gives as a number or as a date."""
     header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
     with suppress(ValueError):
         return float(header)
@@ -163,10 +158,10 @@ def retry_after(error: Exception) -> float | None:
 
 
 def was_cut(request: Messages, tokens_read: int) -> bool:
-    """Whether a server counted far fewer tokens than it was sent. Ollama cuts input with no other sign."""
-    texts = [each.content if isinstance(each.content, str) else str(each.text) for each in request]
-    least = 0.9 * sum(map(len, texts)) / 4 - 200
-    if not 0 < tokens_read < least:
+    """Say whether a server read far fewer tokens than it was sent. Ollama cuts input with no other sign."""
+    texts = [message.text for message in request]
+    by_length = sum(map(len, texts)) / 4
+    if not 0 < tokens_read < 0.9 * by_length - 200:
         return False
     # Hardly any token spans two words or marks, and a count below the system prompt's is no count at all.
     words = [len(re.findall(r"\w+|[^\w\s]+", text)) for text in texts]

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import httpx2
 from langchain_core.messages import AIMessage
 from pydantic import PrivateAttr
 
@@ -21,7 +20,7 @@ END = object()
 
 
 def as_reply(given: Any) -> Reply | Fault:
-    """One entry of a script as what goes on the wire. An exception is raised."""
+    """Turn one entry of a script into what goes on the wire. Raise it if it is an exception."""
     if isinstance(given, BaseException):
         raise given
     if isinstance(given, Reply | Fault):
@@ -55,9 +54,11 @@ class Script(Transport):
         self.lock = threading.Lock()
 
     def take(self, request: Json) -> Any:
+        """Record a request, and return the script's next entry for it."""
         with self.lock:
             self.requests.append(request)
-            number, given = len(self.requests), self.always or next(self.rest, END)
+            number = len(self.requests)
+            given = self.always or next(self.rest, END)
         if given is END:
             raise RunFailed(
                 f"The scripted model has no reply left for request {number}. Add one to its list."
@@ -65,6 +66,7 @@ class Script(Transport):
         return given(request) if callable(given) else given
 
     def reply(self, request: Json) -> Reply | Fault:
+        """Answer a blocking client, running an async entry on a thread of its own."""
         given = self.take(request)
         if inspect.iscoroutine(given):
             with ThreadPoolExecutor(1) as thread:  # this thread may have a running loop, as in a notebook
@@ -72,12 +74,13 @@ class Script(Transport):
         return as_reply(given)
 
     async def areply(self, request: Json) -> Reply | Fault:
+        """Answer an async client."""
         given = self.take(request)
         return as_reply(await given if inspect.isawaitable(given) else given)
 
 
 class ScriptedModel(CompatibleChatOpenAI):
-    """A chat model that gives `replies` in order, and keeps what it was sent in `requests`.
+    """Gives `replies` in order, as a chat model, and keeps what it was sent in `requests`.
 
     ScriptedModel([ScriptedModel.call("search", query="tides"), ScriptedModel.fault(503), "High at six."])
     """
@@ -91,8 +94,7 @@ class ScriptedModel(CompatibleChatOpenAI):
             "api_key": "none",
             "base_url": "http://scripted.invalid/v1",
             **OWN_CLIENTS,
-            "http_client": httpx2.Client(transport=script),
-            "http_async_client": httpx2.AsyncClient(transport=script),
+            **script.clients(),
             "max_retries": 0,
             "stream_usage": True,
             "require_finish_signal": True,
@@ -103,31 +105,32 @@ class ScriptedModel(CompatibleChatOpenAI):
 
     @property
     def learned(self) -> set[str]:
-        return self._script.learned  # all scripted models have one address, and each is a server of its own
+        """Return what this model has refused. Scripted models share an address, but not what they learn."""
+        return self._script.learned
 
     @property
     def requests(self) -> list[Json]:
-        """The JSON body of each request so far."""
+        """Return the JSON body of each request so far."""
         return self._script.requests
 
     @staticmethod
     def call(tool: str, /, **arguments: Any) -> SentCall:
-        """A well-formed call to a tool."""
+        """Make a well-formed call to a tool."""
         return SentCall(tool, arguments)
 
     @staticmethod
     def raw_call(tool: str, arguments: Json | str | None, id: str | None = "") -> SentCall:
-        """A call whose arguments and id are sent exactly as given."""
+        """Make a call whose arguments and id are sent exactly as given."""
         return SentCall(tool, arguments, id)
 
     @staticmethod
     def reply(text: str = "", calls: Iterable[SentCall] = (), **keys: Any) -> Reply:
-        """Text and calls together, or with a `finish_reason` or a `refusal`."""
+        """Make a reply with text and calls together, or with a `finish_reason` or a `refusal`."""
         return Reply(text, tuple(calls), **keys)
 
     @staticmethod
     def fault(kind: Any, message: str = Fault.message, **keys: Any) -> Fault:
-        """An HTTP status (with `type`, `code`, `body`, `headers`), or reset, hang, stall or cut."""
+        """Make a failure: a status (with `type`, `code`, `body`, `headers`), or reset, hang, stall or cut."""
         return Fault(kind, message, **keys)
 
     def __repr__(self) -> str:

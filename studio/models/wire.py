@@ -1,4 +1,4 @@
-"""A reply as an OpenAI-compatible server would send it."""
+"""Renders a reply as an OpenAI-compatible server would send it."""
 
 import json
 import secrets
@@ -15,38 +15,52 @@ PIECES = 12  # a streamed text comes in at most this many chunks
 
 @dataclass(frozen=True)
 class SentCall:
-    """One tool call. A string of `arguments` is sent as it is, broken or not; `id=None` sends no id."""
+    """Describes one tool call in a reply."""
 
     name: str
+    """Names the tool."""
     arguments: Json | str | None = field(default_factory=dict)
-    id: str | None = ""  # blank: a new one each time it is sent
+    """Holds the arguments. A string is sent as it is, broken or not."""
+    id: str | None = ""
+    """Identifies the call. A blank gets a new id each time it is sent, and None sends no id."""
 
 
 @dataclass(frozen=True)
 class Reply:
-    """What a model says. `finish_reason` is `tool_calls` or `stop` unless given."""
+    """Describes what a model says."""
 
     text: str = ""
+    """Holds what the model writes."""
     calls: Sequence[SentCall] = ()
+    """Lists the tools that it calls."""
     finish_reason: str | None = None
+    """Says why it stopped. The default is `tool_calls` or `stop`."""
     refusal: str | None = None
-    model: str | None = None  # by default, the one that was asked for
+    """Holds the words with which it refuses."""
+    model: str | None = None
+    """Names the model that answers. The default is the one that was asked for."""
 
 
 @dataclass(frozen=True)
 class Fault:
-    """What a provider does instead of replying: an HTTP status, or one of four ways to lose a request.
+    """Describes a provider's failure: an HTTP status, or one of four ways to lose a request.
 
     `reset` drops the connection and `hang` never answers. `stall` goes silent in mid-answer, and `cut`
     ends there with no finish signal.
     """
 
     kind: int | Literal["reset", "hang", "stall", "cut"]
+    """Gives the HTTP status, or the way in which the request is lost."""
     message: str = "A scripted fault."
+    """Fills the error's `message`, or is the answer that breaks off."""
     type: str | None = None
+    """Fills the error's `type`."""
     code: str | None = None
-    body: Json | str | None = None  # sent in place of the usual error object
+    """Fills the error's `code`."""
+    body: Json | str | None = None
+    """Replaces the usual error object."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    """Adds headers to the response, such as `retry-after`."""
 
     def __post_init__(self) -> None:
         if self.kind not in ("reset", "hang", "stall", "cut", *range(200, 600)):
@@ -55,7 +69,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Response:
-    """The bytes of an answer, and what the connection does after them."""
+    """Holds the bytes of an answer, and says what the connection does after them."""
 
     status: int
     headers: Mapping[str, str]
@@ -64,20 +78,20 @@ class Response:
 
 
 def text_of(message: Json) -> str:
-    """The text of a message in a request, whose content may be a list of blocks."""
+    """Return the text of a message in a request, whose content may be a list of blocks."""
     content = message.get("content") or ""
     return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
 
 
 def tokens(message: Json) -> int:
-    """An estimate: four characters a token. It counts length alone, so a random id cannot change it."""
+    """Estimate a message's tokens at four characters each, so that a random id cannot change the count."""
     calls = [call["function"] for call in message.get("tool_calls") or ()]
     size = len(text_of(message)) + sum(len(call["name"] + (call["arguments"] or "")) for call in calls)
     return 3 + size // 4
 
 
 def completion(reply: Reply, request: Json) -> Json:
-    """The chat completion that carries a reply."""
+    """Make the chat completion that carries a reply."""
     message: Json = {"role": "assistant", "content": reply.text or None, "refusal": reply.refusal}
     for call in reply.calls:
         raw = call.arguments
@@ -105,13 +119,14 @@ def completion(reply: Reply, request: Json) -> Json:
 
 
 def pieces(text: str | None) -> list[str]:
+    """Split a text into the pieces in which it is streamed."""
     text = text or ""
     size = max(8, len(text) // PIECES + 1)
     return [text[start : start + size] for start in range(0, len(text), size)]
 
 
 def events(whole: Json, with_usage: bool) -> list[bytes]:
-    """A chat completion as server-sent events."""
+    """Turn a chat completion into server-sent events."""
     message, finish_reason = (whole["choices"][0][key] for key in ("message", "finish_reason"))
     deltas: list[Json] = [{"role": "assistant", "content": ""}]
     deltas += [{key: piece} for key in ("content", "refusal") for piece in pieces(message[key])]
@@ -128,7 +143,7 @@ def events(whole: Json, with_usage: bool) -> list[bytes]:
 
 
 def render(reply: Reply | Fault, request: Json) -> Response:
-    """The response that a reply or a fault makes to this request, streamed if it asks for that."""
+    """Make the response to a request from a reply or a fault, as a stream if the request asks for one."""
     if isinstance(reply, Reply):
         whole = completion(reply, request)
         if not request.get("stream"):
@@ -144,7 +159,6 @@ def render(reply: Reply | Fault, request: Json) -> Response:
     if reply.kind == "reset" or reply.kind == "hang":
         return Response(200, {}, [], reply.kind)
     full = render(Reply(reply.message), request)
-    streamed = bool(request.get("stream"))
-    start = full.chunks[:2] if streamed else [full.chunks[0][:40]]
-    then: Any = "hang" if reply.kind == "stall" else "end" if streamed else "reset"
-    return Response(200, full.headers, start, then)
+    if request.get("stream"):
+        return Response(200, full.headers, full.chunks[:2], "hang" if reply.kind == "stall" else "end")
+    return Response(200, full.headers, [full.chunks[0][:40]], "hang" if reply.kind == "stall" else "reset")

@@ -1,4 +1,4 @@
-"""The chat models inside what LangChain's `.with_fallbacks()`, `.with_config()` and `.bind()` return.
+"""Finds the chat models inside what LangChain's `.with_fallbacks()`, `.with_config()` and `.bind()` return.
 
 The engine binds tools to the model itself, because `bind_tools` on a wrapper can lose the wrapper's settings.
 """
@@ -18,16 +18,22 @@ from studio.errors import ConfigError
 
 @dataclass(frozen=True)
 class Unwrapped:
+    """Holds a chat model, and the settings of the wrappers that were around it."""
+
     model: BaseChatModel
-    bindings: tuple[RunnableBindingBase, ...] = ()  # the outermost first
-    passes_on: tuple[type[BaseException], ...] = (Exception,)  # the failures after which the next is asked
+    bindings: tuple[RunnableBindingBase, ...] = ()
+    """Lists the wrappers that hold settings, with the outermost first."""
+    falls_back_on: tuple[type[BaseException], ...] = (Exception,)
+    """Lists the failures after which the next model is asked."""
 
     def rewrapped(self, bound: Runnable) -> Runnable:
-        """The model, to which the engine has bound its own arguments, with the user's settings around it."""
+        """Put the user's settings back around the model, once the engine has bound its own arguments."""
         if not self.bindings:
             return bound
         own = bound.kwargs if isinstance(bound, RunnableBinding) else {}
-        given: dict[str, Any] = {k: v for each in reversed(self.bindings) for k, v in each.kwargs.items()}
+        given: dict[str, Any] = {}
+        for binding in reversed(self.bindings):
+            given |= binding.kwargs
         return RunnableBinding(
             bound=bound.bound if isinstance(bound, RunnableBinding) else bound,
             kwargs={**given, **own},
@@ -37,6 +43,7 @@ class Unwrapped:
 
 
 def unwrap(given: Runnable, agent: Agent, bindings: tuple[RunnableBindingBase, ...] = ()) -> list[Unwrapped]:
+    """Return the chat models inside a runnable, in the order in which they are asked."""
     if isinstance(given, BaseChatModel):
         return [Unwrapped(given, bindings)]
     if isinstance(given, RunnableBindingBase):  # `.with_retry()` makes one too; our own retries replace it
@@ -45,7 +52,7 @@ def unwrap(given: Runnable, agent: Agent, bindings: tuple[RunnableBindingBase, .
         return unwrap(given.prepare(merge_configs(*(each.config for each in bindings)))[0], agent, bindings)
     if isinstance(given, RunnableWithFallbacks):
         *earlier, last = [each for inner in given.runnables for each in unwrap(inner, agent, bindings)]
-        return [*(replace(each, passes_on=given.exceptions_to_handle) for each in earlier), last]
+        return [*(replace(each, falls_back_on=given.exceptions_to_handle) for each in earlier), last]
     raise ConfigError(
         f"{agent.name}'s model is a {type(given).__name__}, which is no chat model. "
         "Give the chat model itself: a prompt goes in system_prompt, and a schema in output_type.",

@@ -19,8 +19,15 @@ from tests.models.mocks import both_ways, pilot, play
 
 @pytest.fixture(autouse=True)
 def no_settings_of_the_users(monkeypatch):
-    for name in network.VARIABLES:
-        monkeypatch.delenv(name, raising=False)
+    for name in list(os.environ):
+        if name.upper().endswith(network.VARIABLES):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def remote(monkeypatch):
+    """The test's server counts as one on another machine, so that a proxy applies to it."""
+    monkeypatch.setattr(network, "LOOPBACK", ())
 
 
 @pytest.fixture
@@ -58,7 +65,7 @@ def secure(tmp_path):
 @both_ways
 def test_an_untrusted_certificate_names_the_variable_and_setting_it_helps(secure, monkeypatch, streamed):
     agency = pilot(secure)
-    with pytest.raises(RunFailed, match=r"\) stopped: .*not trusted \(self.signed.*SSL_CERT_FILE") as stop:
+    with pytest.raises(RunFailed, match=r"\) stopped: .*not trusted; set SSL_CERT_FILE") as stop:
         play(agency, streamed)
     monkeypatch.setenv("SSL_CERT_FILE", str(secure.pem))
     assert agency.resume(stop.value.thread_id).text == "At six."
@@ -66,13 +73,13 @@ def test_an_untrusted_certificate_names_the_variable_and_setting_it_helps(secure
 
 def test_a_certificate_file_that_is_missing_is_named(server, monkeypatch, tmp_path):
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
-    with pytest.raises(ConfigError, match="SSL_CERT_FILE names .*gone.pem"):
+    with pytest.raises(ConfigError, match="SSL_CERT_FILE names no PEM file"):
         pilot(server).run("When?")
 
 
 @both_ways
 @pytest.mark.parametrize("variable", ["OPENAI_PROXY", "HTTP_PROXY", "http_proxy", "ALL_PROXY"])
-def test_a_proxy_is_used_with_its_login(server, proxy, monkeypatch, caplog, variable, streamed):
+def test_a_proxy_is_used_with_its_login(remote, server, proxy, monkeypatch, caplog, variable, streamed):
     monkeypatch.setenv(variable, f"http://ann:open-sesame@{proxy.address}")
     agency = pilot(server)
     assert play(agency, streamed)[0].text == "From the proxy."
@@ -83,28 +90,38 @@ def test_a_proxy_is_used_with_its_login(server, proxy, monkeypatch, caplog, vari
 
 @both_ways
 @pytest.mark.parametrize("scheme", ["http", "https"])
-def test_a_proxys_407_names_the_variable_and_no_password(server, proxy, monkeypatch, scheme, streamed):
+def test_a_proxys_407_asks_for_a_login_and_shows_no_password(
+    remote, server, proxy, monkeypatch, scheme, streamed
+):
     monkeypatch.setattr(Handler, "do_CONNECT", lambda self: self.send_error(407), raising=False)
-    monkeypatch.setenv(variable := f"{scheme.upper()}_PROXY", f"http://ann:open-sesame@{proxy.address}")
+    monkeypatch.setenv(f"{scheme.upper()}_PROXY", f"http://ann:open-sesame@{proxy.address}")
     proxy.play([Fault(407, body="Who are you?")])
-    with pytest.raises(RunFailed, match=rf"\) stopped: .*wants a login \(407\).* {variable}") as stop:
+    with pytest.raises(RunFailed, match=r"\) stopped: .*wants a login \(407\)") as stop:
         play(pilot(server, base_url=server.url.replace("http", scheme)), streamed)
     assert "open-sesame" not in str(stop.value)
 
 
-def test_a_proxy_that_is_down_is_blamed(server, closed_port, monkeypatch):
+def test_a_proxy_that_is_down_is_mentioned(remote, server, closed_port, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", f"127.0.0.1:{closed_port}")
-    with pytest.raises(RunFailed, match="through the proxy; check HTTP_PROXY"):
+    with pytest.raises(RunFailed, match="could not be reached.* any proxy"):
         pilot(server).run("When?")
 
 
-@pytest.mark.parametrize(
-    ("scheme", "told"), [("socks5", "pip install socksio"), ("socks4", "not a proxy's address")]
-)
-def test_a_proxy_that_cannot_be_used_says_what_to_set(server, closed_port, monkeypatch, scheme, told):
-    monkeypatch.setattr(network, "find_spec", lambda _: None)
+@both_ways
+@pytest.mark.parametrize("variable", ["OPENAI_PROXY", "HTTP_PROXY", "ALL_PROXY"])
+def test_a_server_on_this_machine_is_reached_directly(server, proxy, monkeypatch, variable, streamed):
+    monkeypatch.setenv(variable, f"http://{proxy.address}")
+    server.play(lambda _: "At six.")
+    agency = pilot(server)
+    assert play(agency, streamed)[0].text == "At six."
+    assert studio.chat_model(agency.agents["pilot"]).invoke("When?").text == "At six."
+
+
+@pytest.mark.parametrize(("scheme", "told"), [("socks5", "socksio"), ("gopher", "Unknown scheme for proxy")])
+def test_a_proxy_that_cannot_be_used_is_named(remote, server, closed_port, monkeypatch, scheme, told):
+    monkeypatch.setitem(sys.modules, "socksio", None)
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://ann:open-sesame@127.0.0.1:{closed_port}")
-    with pytest.raises(ConfigError, match=f"ALL_PROXY .*{told}.* NO_PROXY") as error:
+    with pytest.raises(ConfigError, match=told) as error:
         pilot(server).run("When?")
     assert "open-sesame" not in str(error.value)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")

@@ -98,12 +98,10 @@ def test_a_model_class_of_the_users_own_is_repaired_too(streamed):
     assert (run.text, tokens) == ("At six.", "At six." if streamed else "")
 
 
-def test_the_plain_model_leaves_out_thinking_and_reads_a_call_in_text(server, tide):
-    server.play([spelled("<think>Hm.</think>At six.")] * 2 + [f"<tool_call>{CALL}</tool_call>"])
+def test_the_plain_model_leaves_out_thinking(server):
+    server.play([spelled("<think>Hm.</think>At six.")] * 2)
     model = studio.chat_model(base_url=server.url)
     assert model.invoke("When?").text == "".join(chunk.text for chunk in model.stream("When?")) == "At six."
-    [call] = model.bind_tools([tide]).invoke("When?").tool_calls
-    assert (call["name"], call["args"]) == ("tide", {"port": "Brest"})
 
 
 BITS = [
@@ -153,7 +151,6 @@ def test_an_answer_is_shown_while_it_is_still_coming():
         f"[TOOL_CALLS][{CALL}]",
         '<|python_tag|>{"name": "tide", "parameters": {"port": "Brest"}}',
         '{"name": "Tide", "arguments": "{\\"port\\": \\"Brest\\"}"}',
-        f'{{"tool_calls": [{{"id": "1", "type": "function", "function": {CALL}}}]}}',
         '<function=tide>{"port": "Brest"}</function>',
         "<tool_call>\n<function=tide>\n<parameter=port>\nBrest\n</parameter>\n</function>\n</tool_call>",
     ],
@@ -183,7 +180,8 @@ def test_several_calls_in_one_text_all_run(server, tide, form, streamed):
         ('{"name": "tide", "arguments": {"port": Brest}}', "not a valid JSON"),
         ("{'name': 'tide', 'arguments': {'port': 'Brest'}}", "not a valid JSON"),
         ('<tool_call>{"port": "Brest"}</tool_call>', "not a valid JSON"),
-        ('tide(port="Brest")', "not a valid JSON"),
+        ('<function=tide>{"port": </function>', "not a valid JSON"),
+        ('{"name": "tide", "arguments": {"port": "Brest", "port": "Cork"}}', "not a valid JSON"),
         ('<tool_call>{"name": "moon", "arguments": {}}</tool_call>', "There is no tool 'moon'"),
         (f"You could send\n```json\n{CALL}\n```\nbut I would not.", "in the middle of your text"),
     ],

@@ -43,7 +43,7 @@ def stop(agency, streamed=False):
         (fault(400, "Bad\nparameter \x1b[2J"), "refused the request (400: Bad parameter \\x1b[2J)"),
     ],
 )
-def test_a_hopeless_failure_costs_one_request_and_resume_goes_on(server, event, told, streamed):
+def test_a_lasting_failure_costs_one_request_and_resume_goes_on(server, event, told, streamed):
     server.play([event, "fine"])
     error = stop(Agency(SOLO), streamed)
     assert told in str(error) and f"solo (thread {error.thread_id})" in str(error)
@@ -73,7 +73,6 @@ def test_retry_after_is_honoured(server, monkeypatch):
     assert Agency(SOLO).run("go").final_output == "fine" and 7 in pauses
 
 
-@pytest.mark.parametrize("streamed", [False, True])
 @pytest.mark.parametrize(
     ("body", "shown"),
     [
@@ -82,10 +81,11 @@ def test_retry_after_is_honoured(server, monkeypatch):
         ({"choices": []}, "choices"),
     ],
 )
-def test_a_200_that_is_no_reply_names_the_url_and_what_came_back(server, body, shown, streamed):
+def test_a_200_that_is_no_reply_names_the_url_and_what_came_back(server, body, shown):
     server.play(lambda _: fault(200, body=body))
-    error = str(stop(Agency(SOLO), streamed))
+    error = str(stop(Agency(SOLO)))
     assert server.url in error and shown in error
+    assert f"{server.url} ended its stream" in str(stop(Agency(SOLO), streamed=True))
 
 
 def test_a_users_own_client_is_not_retried_beneath_ours(server):
