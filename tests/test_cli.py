@@ -149,7 +149,7 @@ def test_wrong_usage_is_exit_2_and_calls_no_model(studio, server, arguments, cau
 
 
 def test_a_dash_reads_standard_input_up_to_the_limit(studio, server, monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("Café\r\nnoir\r\n".encode("utf-16"))))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("Café\r\nnoir\r\n".encode("utf-8-sig"))))
     assert studio("run", "-").code == 0 and server.requests[0]["messages"][-1]["content"] == "Café\nnoir"
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"x" * 3_000_000)))
     code, _, err = studio("run", "-")

@@ -63,7 +63,7 @@ def refusal(load, *arguments):
 
 
 def test_a_folder_of_yaml_is_a_team(team, tmp_path):
-    agency = team(others={"shared_instructions.md": "Be brief.\r\n".encode("utf-16")})
+    agency = team(others={"shared_instructions.md": "Be brief.\r\n".encode("utf-8-sig")})
     boss = agency.agents["boss"]
     assert (agency.entries, boss.delegates_to) == (["boss"], ("scene_planner",))
     assert (boss.system_prompt, boss.description, boss.temperature) == ("Lead.\nWell.\n", "Décide.", 0.7)
@@ -74,7 +74,6 @@ def test_a_folder_of_yaml_is_a_team(team, tmp_path):
 
 SAME = {
     "bom": BOSS.encode("utf-8-sig"),
-    "utf-16": BOSS.encode("utf-16"),
     "crlf": BOSS.replace("\n", "\r\n"),
     "upper case": re.sub(r"\w+:", lambda key: key[0].upper(), BOSS),
     "other separators": BOSS.replace("system_prompt", "systemPrompt").replace("delegates_to", "delegates-to"),
@@ -131,16 +130,18 @@ WRONG = [
     (BOSS.replace("max_tokens", "PROMPT_CACHE_KEY"), "4: duplicate key"),
     (BOSS + "instructions: Other.\n", "9: give system_prompt or instructions, not both"),
     (BOSS.replace("0.7", "warm"), "3: temperature is not valid"),
-    (BOSS.replace("  Lead", "\tLead"), "7: a tab"),
-    (BOSS.replace("  Well", "\tWell"), "8: a tab"),
-    (BOSS.replace("name: ", "name:\xa0"), "1: a no-break space"),
-    (BOSS.replace("temperature: ", "temperature:"), "3: put a space after the colon"),
-    (f"```yaml\n{BOSS}```", "1: a Markdown fence"),
+    (BOSS.replace("  Lead", "\tLead"), "7: this is not valid YAML (found character '\\t'"),
+    (BOSS.replace("  Well", "\tWell"), "8: this is not valid YAML"),
+    (BOSS.replace("name: ", "name:\xa0"), "2: this is not valid YAML"),
+    (BOSS.replace("temperature: ", "temperature:"), "3: this is not valid YAML"),
+    (f"```yaml\n{BOSS}```", "1: this is not valid YAML"),
     (BOSS.replace("Décide.", "Job: decide"), "2: this is not valid YAML"),
     (BOSS.replace("Décide.", '"Decide'), "2: this is not valid YAML"),
     (BOSS.replace("Décide.", "{{task}}"), "2: YAML takes braces for a mapping"),
     (BOSS.replace("Décide.", "!!python/name:print x"), "2: YAML takes a leading '!' for a tag"),
     (BOSS.replace("Well", "\x1b"), "8: remove the control character U+001B"),
+    (BOSS.encode("utf-16"), "1: this is not UTF-8 text. Save it as UTF-8."),
+    (BOSS.replace("é", "e").encode("utf-16-le"), "1: this is not UTF-8 text"),
     (BOSS.encode("cp1252"), "2: this is not UTF-8 text"),
     (BOSS + "tools: [tools.py: fetch]\n", "9: write tools as a list"),
     (BOSS + "tools: fetch\n", "9: write 'fetch' as FILE.py:NAME"),
@@ -235,7 +236,7 @@ def test_a_team_can_be_defined_in_python(team, tmp_path):
     agency = Agency.load("mine.py:team")
     assert (agency.entries, agency.source) == (["Solo"], f"{tmp_path}/mine.py:team")
     assert "of type Agent. Name an Agency" in refusal(Agency.load, "mine.py:solo")
-    assert "mine.py:agency" in refusal(Agency.load, "mine.py")
+    assert "write FILE.py:NAME" in refusal(Agency.load, "mine.py")
 
 
 def test_the_argument_beats_the_setting_which_beats_the_roots_folder(team, tmp_path, monkeypatch):
@@ -250,8 +251,8 @@ def test_the_argument_beats_the_setting_which_beats_the_roots_folder(team, tmp_p
     assert "no team at gone (from STUDIO_CONFIG)" in refusal(Agency.load)
 
 
-def test_the_folder_above_a_team_points_to_it(team):
-    assert refusal(Agency.load, ".").endswith("Did you mean llm_config?")
+def test_a_folder_with_no_yaml_is_no_team(team):
+    assert "no agent here" in refusal(Agency.load, ".")
 
 
 def test_with_no_team_of_ones_own_the_packaged_one_is_used_with_a_notice(tmp_path, monkeypatch, capsys):

@@ -1,9 +1,14 @@
+import io
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
 import pytest
+from dotenv import dotenv_values
+from hypothesis import given
+from hypothesis import strategies as st
 
 from studio import Agency
 from studio.config import settings
@@ -32,17 +37,15 @@ def after_refresh(name):
 @pytest.mark.parametrize(
     "data",
     [
-        *(
-            CLEAN.encode(name)
-            for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-        ),
+        CLEAN.encode(),
+        CLEAN.encode("utf-8-sig"),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\r").encode(),
         "export OPENAI_API_KEY=\"sk-one\"\nexport DB_PASSWORD='pä$$w${HOME}rd#1'".encode(),
         "  openai_api_key = sk-one  # work\n\nDb_Password=pä$$w${HOME}rd#1 \n".encode(),
         (CLEAN + "OPENAI_API_KEY=\n").encode(),
     ],
-    ids=range(11),
+    ids=range(7),
 )
 def test_an_env_file_reads_the_same_however_it_was_saved(env, data):
     env.write_bytes(data)
@@ -113,7 +116,8 @@ def test_a_virtualenv_called_env_is_not_read(env):
         "sk-secret",
         "KEY: sk-secret",
         'KEY="sk-secret',
-        "KEY=“sk-secret”",
+        "KEY='sk'-secret",
+        "KEY=sk-secret" + " " * 1000 + "x",
         "$env:KEY=sk-secret",
         "KEY=sk-secret\0",
     ],
@@ -126,17 +130,26 @@ def test_a_bad_line_is_named_by_number_and_never_shown(env, line):
     assert "DB_HOST" not in os.environ
 
 
-def test_an_old_code_page_is_refused_and_not_guessed(env):
-    env.write_bytes(CLEAN.encode("cp1252"))
-    with pytest.raises(ConfigError, match=r"^\.env:3: .*Save it as UTF-8"):
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3), ("utf-16", 1), ("utf-16-be", 1)])
+def test_another_encoding_is_refused_and_not_guessed(env, encoding, line):
+    env.write_bytes(CLEAN.encode(encoding))
+    with pytest.raises(ConfigError, match=rf"^\.env:{line}: .*Save it as UTF-8"):
         settings.refresh()
 
 
-def test_a_value_that_the_locale_cannot_hold_is_named(env, monkeypatch):
-    env.write_text("DB_HOST=here\nDB_NAME=café\n", encoding="utf-8")
-    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
-    with pytest.raises(ConfigError, match=r"^\.env:2: .*PYTHONUTF8"):
-        settings.refresh()
+def test_a_quoted_value_may_span_lines(env):
+    env.write_text('DB_PASSWORD="one\ntwo \\" three" # mine\nDB_HOST=here\n')
+    assert (after_refresh("DB_PASSWORD"), os.environ["DB_HOST"]) == ('one\ntwo " three', "here")
+
+
+@given(
+    st.lists(st.sampled_from([*"\"'\\#= \t\n\xa0", "A=", "\nB=", "x", "export "]), max_size=12).map("".join)
+)
+def test_a_file_is_read_as_python_dotenv_reads_it_or_is_refused(text):
+    with suppress(ConfigError):
+        values = settings.parse_env(text, ".env")
+        whole = dotenv_values(stream=io.StringIO(text), interpolate=False)
+        assert values.items() >= {name: value for name, value in whole.items() if value.strip()}.items()
 
 
 def test_a_setting_never_goes_missing_while_other_threads_refresh(env):

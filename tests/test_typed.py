@@ -18,43 +18,20 @@ def load(folder, text):
 @pytest.mark.parametrize(
     ("text", "told"),
     [
-        (
-            f"{PROMPT}## Tagline\n\n\n  Short: a few words.\n  ## Story\n",
-            "7: YAML takes this line for a comment",
-        ),
-        (f"{PROMPT}# Tagline\n  Short.\n", "7: YAML takes this line for a comment"),
-        (f"{PROMPT}Keep it short.\n  And sweet.\n", "7: indent this line"),
-        (f"{PROMPT}- short\n  and sweet\n", "7: indent this line"),
-        (PROMPT.replace(" |", ""), "2: a text of several lines needs '|'"),
-        ("system_prompt:\n  You write.\n\n  Quality bar: high.\n", "1: a text of several lines needs '|'"),
-        ("system_prompt: You write.\n  Quality bar: high.\n", "1: a text of several lines needs '|'"),
-        ("baker:\n  role: Baker\n  goal: Bake\ncook:\n  role: Cook\n", "1: write one file for each agent"),
-        ("agents:\n  - role: Baker\n    goal: Bake\n", "1: write one file for each agent"),
+        (f"{PROMPT}# Tagline\n  Short.\n", "8: this is not valid YAML"),
+        (f"{PROMPT}Keep it short.\n  And sweet.\n", "7: this is not valid YAML"),
+        ("system_prompt: You write.\n  Quality bar: high.\n", "2: this is not valid YAML"),
+        ("baker:\n  role: Baker\n  goal: Bake\ncook:\n  role: Cook\n", "1: unknown key 'baker'"),
         (
             "name: poet\nrole: Poet\ngoal: Write\n",
             "2: unknown key 'role'. An agent's role, goal and backstory",
         ),
     ],
 )
-def test_a_slip_is_reported_on_the_line_at_fault(tmp_path, text, told):
+def test_a_mistake_is_reported_with_its_line(tmp_path, text, told):
     with pytest.raises(ConfigError) as error:
         load(tmp_path, text)
     assert f"poet.yml:{told}" in str(error.value)
-
-
-@pytest.mark.parametrize(
-    ("text", "lines"),
-    [
-        (f"{PROMPT}## Tagline\n", [7]),
-        (f"{PROMPT}## Tagline\ntemperature: 1\n## About the model\n", [7]),
-        ("system_prompt:\n  Write these.\n  # Title\n  ## Story\n", [3, 4]),
-        (f"## The poet\n{PROMPT}# warm\ntemperature: 1\n", []),
-        (PROMPT.rstrip() + "\n  ## Last", []),
-    ],
-)
-def test_a_heading_that_yaml_takes_for_a_comment_gets_a_warning(tmp_path, caplog, text, lines):
-    load(tmp_path, text)
-    assert [int(each.split("poet.yml:")[1].split(":")[0]) for each in caplog.messages] == lines
 
 
 @pytest.mark.parametrize("typed", ["{} ", " {}\n", "{}\u00a0", "'{}'", "`{}`.", "\u200b{}"])

@@ -1,4 +1,4 @@
-"""A user's Python function or LangChain tool: what its model is offered, and what the engine fills in."""
+"""Loads a user's function or LangChain tool: what its model is offered, and what the engine fills in."""
 
 import inspect
 from collections.abc import Callable
@@ -22,19 +22,28 @@ Filler = Callable[[ToolRuntime[Any, Any]], Any]
 
 @dataclass(frozen=True)
 class Function:
+    """Holds a Python tool that is ready to be offered and run."""
+
     tool: BaseTool
+    """Runs the function."""
     schema: dict[str, Any]
-    fillers: dict[str, Filler]  # for each argument that the model neither sees nor sets
+    """Describes the tool to the model, in OpenAI's format."""
+    fillers: dict[str, Filler]
+    """Gives the value of each argument that the model neither sees nor sets."""
     arguments: type[BaseModel] | None
-    version: str  # a digest of its source
+    """Validates a call, unless the tool does that itself."""
+    version: str
+    """Holds a digest of the function's source."""
 
     @property
     def is_async(self) -> bool:
+        """Say whether the tool has an async form."""
+        # Private: only `_run` and `_arun` show what a subclass of `BaseTool` implements.
         return bool(getattr(self.tool, "coroutine", type(self.tool)._arun is not BaseTool._arun))
 
 
 def load_function(given: Any, *, has_store: bool) -> Function:
-    """Raises, with the reason, for what cannot work as a tool."""
+    """Load a tool, or raise an error that says why it cannot be one."""
     tool = given if isinstance(given, BaseTool) else as_tool(given)
     schema = convert_to_openai_tool(tool)
     source = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
@@ -59,37 +68,36 @@ def load_function(given: Any, *, has_store: bool) -> Function:
     for name in fillers.keys() & offered.keys():
         del offered[name]
         parameters["required"] = [other for other in parameters.get("required", ()) if other != name]
-    if (hidden := fillers.keys() & fields.keys()) and tool.args_schema:
+    hidden = fillers.keys() & fields.keys()
+    if hidden and tool.args_schema:
         # LangChain would serialise these to no purpose, and Pydantic's warning would print the context.
         unchecked: Any = dict.fromkeys(hidden, (Any, Field(None, exclude=True)))
         tool = tool.model_copy(update={"args_schema": create_model(tool.name, __base__=model, **unchecked)})
-    return Function(
-        tool,
-        schema,
-        fillers,
-        arguments_of(tool),
-        fingerprint(source, getattr(tool, "coroutine", None), tool._arun),
-    )
+    version = fingerprint(source, getattr(tool, "coroutine", None), tool._arun)
+    return Function(tool, schema, fillers, arguments_of(tool), version)
 
 
 def arguments_of(tool: BaseTool) -> Any:
-    """What a call is validated against, unless the tool has its own way with invalid ones."""
+    """Return the model that validates a call, unless the tool has its own way with invalid ones."""
     model = tool.tool_call_schema
     typed = tool.args_schema and isinstance(model, type) and issubclass(model, BaseModel)
     return model if typed and not tool.handle_validation_error else None
 
 
 def hints_of(function: Any) -> dict[str, Any]:
+    """Return the type hints of a function or a `partial`."""
     return get_type_hints(getattr(function, "func", function), include_extras=True)
 
 
 def as_tool(given: Any) -> BaseTool:
+    """Wrap a plain function or a `partial` in a LangChain tool."""
     if inspect.isclass(given):
         raise TypeError("it is a class, so give an instance of a LangChain tool, or a function that uses it")
     function = without_bound_arguments(given) if isinstance(given, partial) else given
-    hints, kinds = hints_of(function), (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    hints = hints_of(function)
     for name, parameter in inspect.signature(function).parameters.items():
-        if name in RESERVED and parameter.kind not in kinds and hints.get(name) is not RunnableConfig:
+        is_starred = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+        if name in RESERVED and not is_starred and hints.get(name) is not RunnableConfig:
             raise TypeError(f"LangChain keeps the parameter name {name!r} for itself, so rename it")
     name = function.__name__ if function.__name__.isascii() else slug(function.__name__)
     role: Any = {"coroutine" if inspect.iscoroutinefunction(given) else "func": function}
@@ -97,7 +105,7 @@ def as_tool(given: Any) -> BaseTool:
 
 
 def without_bound_arguments(given: partial[Any]) -> Any:
-    """A function that has only those parameters which a `partial` leaves open."""
+    """Make a function that has only the parameters that a `partial` leaves open."""
     function: Any = wraps(given.func)(lambda **arguments: given(**arguments))
     vars(function).update(vars(given))
     function.__name__ = getattr(given, "__name__", function.__name__)
@@ -109,7 +117,7 @@ def without_bound_arguments(given: partial[Any]) -> Any:
 
 
 def filler_for(name: str, hint: Any, *, optional: bool, has_store: bool) -> Filler | None:
-    """How to get an injected argument from the runtime. None for any other, or one that keeps its default."""
+    """Return the function that fills an injected argument, or None if the model or a default fills it."""
     for mark in marks_in(hint):
         kind = get_origin(mark) or (mark if isinstance(mark, type) else type(mark))
         if kind is ToolRuntime:
@@ -118,7 +126,8 @@ def filler_for(name: str, hint: Any, *, optional: bool, has_store: bool) -> Fill
             return lambda runtime: runtime.tool_call_id
         if kind is InjectedStore and has_store:
             return lambda runtime: runtime.store
-        if kind is InjectedState and (field := getattr(mark, "field", None)) in (None, "messages"):
+        field = getattr(mark, "field", None)
+        if kind is InjectedState and field in (None, "messages"):
             return lambda runtime: runtime.state[field] if field else runtime.state
         if isinstance(kind, type) and issubclass(kind, InjectedToolArg) and not optional:
             fix = "give the Agency a store=" if kind is InjectedStore else "read it from runtime.context"
@@ -127,18 +136,18 @@ def filler_for(name: str, hint: Any, *, optional: bool, has_store: bool) -> Fill
 
 
 def marks_in(hint: Any) -> list[Any]:
-    """A type and all that it is made of, such as the members of a union and the notes of `Annotated`."""
+    """Return a type and all its parts, such as the members of a union and the notes of `Annotated`."""
     return [hint, *(mark for part in get_args(hint) for mark in marks_in(part))]
 
 
 def with_typed_context(wanted: Any, runtime: ToolRuntime[Any, Any]) -> ToolRuntime[Any, Any]:
-    """For `ToolRuntime[Customer]`, the run's JSON context becomes a `Customer`."""
+    """Turn the run's JSON context into a `Customer` for a parameter of type `ToolRuntime[Customer]`."""
     runtime.context = typed_context(wanted, runtime.context)
     return runtime
 
 
 def typed_context(wanted: Any, context: Any) -> Any:
-    """The context as this dataclass or Pydantic model. Raises `RunFailed`, which shows none of its values."""
+    """Return the context as this dataclass or Pydantic model. An error shows none of its values."""
     fields = getattr(wanted, "__dataclass_fields__", None) or getattr(wanted, "model_fields", None)
     if fields is None:
         return context

@@ -1,4 +1,4 @@
-"""A folder of YAML files to a team, with errors that name the file, the line and the fix."""
+"""Loads a team from a folder of YAML files, with errors that name the file, the line and the fix."""
 
 import re
 import sys
@@ -29,15 +29,11 @@ LISTS = (
     "receives",
     "sections",
 )
-SEVERAL = (
-    "write one file for each agent, with its keys at the top and not under its name. "
-    "Its role, goal and backstory go in system_prompt."
-)
 PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
 
 
 def locate_team(where: str | Path | None) -> Path:
-    """`where`, else `STUDIO_CONFIG`, else the root's `llm_config/`, else the packaged one."""
+    """Find the team: `where`, else `STUDIO_CONFIG`, else the root's `llm_config/`, else the packaged one."""
     settings.refresh()
     named = str(where or settings.get("STUDIO_CONFIG") or "")
     path = Path(named or "llm_config").expanduser()
@@ -55,28 +51,28 @@ def locate_team(where: str | Path | None) -> Path:
 
 
 def load_team(where: str | Path | None, team_class: type[T], store: Any = None) -> T:
-    """The team in a folder of YAML files, or the one that `FILE.py:NAME` names."""
+    """Load the team in a folder of YAML files, or the one that `FILE.py:NAME` names."""
     location = locate_team(where)
     if location.is_dir():
         team = team_from_yaml(location, team_class, store)
         team.files = of_files(location)
         return team
     if location.is_file():
-        is_python = location.suffix == ".py"
-        fix = f"Add the agency's name, as in {location.name}:agency" if is_python else "Name its folder"
-        raise ConfigError(f"{shown(location)} is a file, not a team. {fix}.")
+        raise ConfigError(f"{shown(location)} is a file, not a team. Name its folder, or write FILE.py:NAME.")
     agency = find(location.parent, location.name, {})
     if not isinstance(agency, team_class):
         raise ConfigError(f"{shown(location)} is of type {type(agency).__name__}. Name an Agency.")
     if store is not None:
         raise ConfigError(f"{shown(location)} is defined in Python, so give it its store there.")
-    agency.source, agency.files = str(location), of_files(location.parent)
+    agency.source = str(location)
+    agency.files = of_files(location.parent)
     agency.project = Project.of(agency.source)
     LOADED.add(agency.project)
     return agency
 
 
 def team_from_yaml(folder: Path, team_class: type[T], store: Any) -> T:
+    """Build a team from a folder. Each error is given the file and line that it is about."""
     files: dict[str, YamlFile] = {}
     agents: list[Agent] = []
     modules: dict[Path, ModuleType] = {}
@@ -85,10 +81,10 @@ def team_from_yaml(folder: Path, team_class: type[T], store: Any) -> T:
         try:
             agent = agent_from(file, modules)
         except ConfigError as error:
-            raise placed(error, file.place(error.key, str(error))) from error.__cause__
+            raise at_place(error, file.place(error.key, str(error))) from error.__cause__
         if twin := files.get(name_key(agent.name)):
             message = f"the name {agent.name!r} is taken by {twin.place('name')}. Rename one of them."
-            raise placed(ConfigError(message, agent=agent.name, key="name"), file.place("name"))
+            raise at_place(ConfigError(message, agent=agent.name, key="name"), file.place("name"))
         files[name_key(agent.name)] = file
         agents.append(agent)
     shared = next((path for path in folder.iterdir() if path.name.lower() == "shared_instructions.md"), None)
@@ -97,11 +93,11 @@ def team_from_yaml(folder: Path, team_class: type[T], store: Any) -> T:
         return team_class(agents=agents, shared_instructions=instructions, store=store, source=str(folder))
     except ConfigError as error:
         culprit = files.get(name_key(error.agent or ""))
-        raise placed(error, culprit.place(error.key, str(error)) if culprit else shown(folder)) from None
+        raise at_place(error, culprit.place(error.key, str(error)) if culprit else shown(folder)) from None
 
 
 def agent_files(folder: Path) -> list[Path]:
-    """The folder's own YAML files, less hidden ones and what editors leave behind."""
+    """List a folder's own YAML files, without hidden ones and those that editors leave behind."""
     try:
         paths = sorted(
             path
@@ -113,23 +109,27 @@ def agent_files(folder: Path) -> list[Path]:
     except OSError as error:
         raise ConfigError(f"{shown(folder)}: cannot be read: {error.strerror}.") from None
     if not paths:
-        inner = [path.parent for path in sorted(folder.glob("[!.]*/*.y*ml"))]
-        fix = f"Did you mean {shown(inner[0])}?" if inner else "Add one with a system_prompt."
+        fix = "Name the team's own folder, or add a file with a system_prompt."
         raise ConfigError(f"{shown(folder)}: no agent here, as there is no .yml or .yaml file. {fix}")
     return paths
 
 
 def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
-    keys, folder = file.values(typed="config"), file.path.parent
-    if unknown := next((key for key in keys if key not in KEYS), None):
-        raise ConfigError(SEVERAL if holds_agents(keys[unknown]) else unknown_key(unknown), key=unknown)
-    file.warn_of_lost_headings("system_prompt", "instructions")
-    if isinstance(name := keys.setdefault("name", file.path.stem), str):
+    """Build the agent that a file describes, running any Python file that it names."""
+    keys = file.values(typed="config")
+    folder = file.path.parent
+    for key in keys:
+        if key not in KEYS:
+            raise ConfigError(unknown_key(key), key=key)
+    name = keys.setdefault("name", file.path.stem)
+    if isinstance(name, str):
         keys["name"] = unicodedata.normalize("NFC", name)  # macOS may store a file name's accents apart
-    if isinstance(config := keys.get("config"), dict):
-        keys["config"] = {key.lower().replace("-", "_"): value for key, value in config.items()}
-        if isinstance(cache_key := keys["config"].get("prompt_cache_key"), int | float):
-            keys["config"]["prompt_cache_key"] = str(cache_key)  # a name, even if it is all digits
+    if isinstance(keys.get("config"), dict):
+        config = keys["config"] = {
+            key.lower().replace("-", "_"): value for key, value in keys["config"].items()
+        }
+        if isinstance(config.get("prompt_cache_key"), int | float):  # it is a name, even if it is all digits
+            config["prompt_cache_key"] = str(config["prompt_cache_key"])
     for key in LISTS:
         keys[key] = names_in(keys.get(key), key)
 
@@ -149,15 +149,8 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
     return Agent(**keys, folder=folder)
 
 
-def holds_agents(value: Any) -> bool:
-    """Whether a value is a whole agent, or several, as other frameworks have them in one file."""
-    if isinstance(value, dict):
-        return bool(value.keys() & {"role", "goal", "system_prompt"}) or holds_agents(list(value.values()))
-    return isinstance(value, list) and any(map(holds_agents, value))
-
-
 def names_in(value: Any, key: str) -> list[str]:
-    """A list of names, which may be written without its brackets."""
+    """Return a list of names, which may be written without its brackets."""
     names = value.split(",") if isinstance(value, str) else as_tuple(value)
     if not all(isinstance(name, str) for name in names):
         example = "tools.py:one, tools.py:other" if key == "tools" else "one, other"
@@ -165,5 +158,6 @@ def names_in(value: Any, key: str) -> list[str]:
     return [name.strip() for name in names if name.strip()]
 
 
-def placed(error: ConfigError, place: str) -> ConfigError:
+def at_place(error: ConfigError, place: str) -> ConfigError:
+    """Return the same error with a `file:line` before its message."""
     return ConfigError(f"{place}: {error}", agent=error.agent, key=error.key)

@@ -1,4 +1,4 @@
-"""The tools of an agent's `mcp_servers`. A server is started once, and ends with this process."""
+"""Loads the tools of an agent's `mcp_servers`. A server is started once, and ends with this process."""
 
 import asyncio
 import atexit
@@ -24,6 +24,7 @@ START_LIMIT = 60  # seconds. A server run by npx or uvx may first have to be dow
 
 
 def tools_of_servers(agent: Agent) -> list[BaseTool]:
+    """Start an agent's MCP servers, and return all their tools."""
     tools = []
     for name, server in agent.mcp_servers.get("mcpServers", agent.mcp_servers).items():
         try:
@@ -44,21 +45,22 @@ def tools_of_servers(agent: Agent) -> list[BaseTool]:
 
 
 def is_off(server: dict[str, Any]) -> bool:
-    """Clients spell this switch in two ways, and YAML gives its value as text."""
+    """Say whether a server is switched off. Clients spell that in two ways, and YAML gives it as text."""
     as_bool = TypeAdapter(bool).validate_python
     return as_bool(server.get("disabled", False)) or not as_bool(server.get("enabled", True))
 
 
 def setting_as_json(reference: re.Match[str]) -> str:
-    """What `${NAME}` stands for, so that no key has to be written in the YAML."""
-    if (value := settings.get(reference[1])) is None:
+    """Return what `${NAME}` stands for, so that no key has to be written in the YAML."""
+    value = settings.get(reference[1])
+    if value is None:
         raise ValueError(f"{reference[1]} is not set, so add it to .env")
     return json.dumps(value)[1:-1]
 
 
 @cache
 def mcp_loop(process: int) -> tuple[BlockingPortal, ExitStack]:
-    """A session belongs to the event loop that opened it, so these have one that outlives any run."""
+    """Start an event loop that outlives any run, because a session belongs to the loop that opened it."""
     stack = ExitStack()
     atexit.register(lambda: stack.close() if os.getpid() == process else None)
     return stack.enter_context(start_blocking_portal()), stack
@@ -66,6 +68,7 @@ def mcp_loop(process: int) -> tuple[BlockingPortal, ExitStack]:
 
 @cache
 def connect(server: str, process: int) -> list[BaseTool]:
+    """Return the tools of the server with this JSON entry, which is started once in each process."""
     try:
         with warnings.catch_warnings(action="ignore"):  # that it is in beta
             from fastmcp import Client

@@ -1,5 +1,6 @@
-"""Which project a team belongs to. Projects that share a database share no key, no queue and no list of runs.
+"""Finds the project that a team belongs to.
 
+Projects that share a database share no key, no queue and no list of runs.
 A project's id is in a small file beside its team, so it goes along when the folder is moved or copied.
 """
 
@@ -18,13 +19,14 @@ LOADED: set["Project"] = set()  # those whose teams this process has built
 
 @dataclass(frozen=True)
 class Project:
-    """`folder` is the project's `llm_config/`, or the team's own folder where there is none."""
+    """Identifies a project by its folder."""
 
     folder: Path
+    """Points to the project's `llm_config/`, or to the team's own folder where there is none."""
 
     @classmethod
     def around(cls, folder: Path) -> "Project":
-        """The project that a folder lies in."""
+        """Return the project that a folder lies in."""
         for each in (folder, *folder.parents):
             if (each / "llm_config").is_dir():
                 return cls(each / "llm_config")
@@ -35,8 +37,9 @@ class Project:
 
     @classmethod
     def of(cls, source: str) -> "Project":
-        """The project of the team at `source`. One that lies in no project belongs to the current one."""
-        here, path = cls.around(Path.cwd()), Path(source)
+        """Return the project of the team at `source`. A team in no project belongs to the current one."""
+        here = cls.around(Path.cwd())
+        path = Path(source)
         if not path.is_absolute():  # it is defined in Python
             return here
         is_python = not path.is_dir()
@@ -47,21 +50,23 @@ class Project:
 
     @property
     def exists(self) -> bool:
-        """Whether its folder is marked as a project's."""
+        """Say whether the folder is marked as a project's."""
         return self.folder.name == "llm_config" or (self.folder / ID_FILE).is_file()
 
     @property
     def id(self) -> str:
-        """`STUDIO_PROJECT`, or what the file says. Until there is one, it is made from the folder's path."""
+        """Return `STUDIO_PROJECT`, or the id in the file, or else an id made from the folder's path."""
         if named := settings.get("STUDIO_PROJECT"):
-            return checked(named, "STUDIO_PROJECT")
-        if (path := self.folder / ID_FILE).is_file():
-            return checked(read_text(path).strip(), shown(path))
+            return valid_id(named, "STUDIO_PROJECT")
+        path = self.folder / ID_FILE
+        if path.is_file():
+            return valid_id(read_text(path).strip(), shown(path))
         return hashlib.sha256(bytes(self.folder)).hexdigest()[:16]
 
     def keep_id(self) -> str:
-        """The id, written down so that it outlasts a move."""
-        path, project_id = self.folder / ID_FILE, self.id
+        """Return the id, and write it down so that it outlasts a move."""
+        path = self.folder / ID_FILE
+        project_id = self.id
         if not (settings.get("STUDIO_PROJECT") or path.exists()):
             try:
                 write_whole(path, f"{project_id}\n".encode())
@@ -70,14 +75,15 @@ class Project:
         return project_id
 
 
-def checked(project_id: str, source: str) -> str:
+def valid_id(project_id: str, source: str) -> str:
+    """Return an id, or raise a `ConfigError` if it is not one word."""
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", project_id):
         raise ConfigError(f"{source} is no project's id. Use one word of letters, digits, '_', '.' and '-'.")
     return project_id
 
 
 def current() -> list[Project]:
-    """The projects that a call with no team means: the one that we are in, or else those that were loaded."""
+    """Return the projects that a call with no team means: the one that we are in, or else those loaded."""
     here = Project.around(Path.cwd())
     if named := settings.get("STUDIO_CONFIG"):
         here = Project.of(str((settings.project_root() / Path(named).expanduser()).resolve()))

@@ -1,4 +1,4 @@
-"""What the engine adds to an agent's system prompt, and to the descriptions of its tools."""
+"""Writes what the engine adds to an agent's system prompt, and to the descriptions of its tools."""
 
 import json
 
@@ -13,6 +13,7 @@ JSON_ANSWER = "Give your final answer as one JSON object that fits this schema, 
 
 
 def system_prompt(agent: Agent, shared_instructions: str, calls_owed: list[str]) -> str:
+    """Join the shared instructions, the agent's own prompt and the paragraphs that its contracts add."""
     parts = [shared_instructions, agent.system_prompt]
     if agent.sections:
         names = ", ".join(agent.sections)
@@ -31,7 +32,7 @@ def system_prompt(agent: Agent, shared_instructions: str, calls_owed: list[str])
 
 
 def what_is_attached(agent: Agent) -> str:
-    """What a caller is told about writing a task for an agent that has `receives`."""
+    """Tell a caller how to write a task for an agent that has `receives`."""
     if not agent.receives:
         return ""
     named = [

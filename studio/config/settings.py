@@ -1,22 +1,21 @@
-"""Where the project is, and what the environment and `.env` say."""
+"""Finds the project, and reads the settings in the environment and in `.env`."""
 
 import io
 import math
 import os
 import re
-import sys
 import threading
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, lru_cache
 from pathlib import Path
 
-from dotenv.parser import parse_stream
+from dotenv import dotenv_values
 
-from studio.config.text_file import read_text, shown
+from studio.config.text_file import line_at, read_text, shown
 from studio.errors import ConfigError, notify
 
-NAMES: tuple[str, ...] = (
+NAMES = (  # each follows STUDIO_
     "CONFIG",
     "CONNECTIONS",
     "DATABASE_URL",
@@ -25,20 +24,37 @@ NAMES: tuple[str, ...] = (
     "HEARTBEAT",
     "HOME",
     "MAX_CALLS",
+    "MAX_DEPTH",
+    "MODEL",
+    "PROJECT",
+    "QUEUE",
+    "TIMEOUT",
+    "UNDERSTUDY_DELAY",
 )
-NAMES += ("MAX_DEPTH", "MODEL", "PROJECT", "QUEUE", "TIMEOUT", "UNDERSTUDY_DELAY")  # each after STUDIO_
+# python-dotenv skips a line that it cannot read, so the file is split here and each statement given to it.
+STATEMENT = re.compile(
+    r"""
+    \#.*
+    | (?=\S) (?!.*[^\S\n]{1000})  # python-dotenv would take minutes over a long run of spaces
+      (?P<setting> (?:export[ \t]+)? [A-Za-z_][\w.-]* [ \t]* =
+        (?: [^\S\n]* (?P<quote>["']) (?: \\[\s\S] | (?!(?P=quote))[^\\] )*+ (?P=quote) [ \t]* (?:\#.*)? $
+          | (?![^\S\n]*["']) .* ) )
+    | (?P<unreadable> \S.* )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 _from_file: dict[str, str] = {}  # what `refresh` put in the environment, and so may change or take back
 _refreshing = threading.Lock()
 
 
 def project_root() -> Path:
-    """The nearest folder, from the current one upward, that holds `llm_config/`; else the current one."""
+    """Return the nearest folder, from the current one upward, with `llm_config/`, or else the current one."""
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if (folder / "llm_config").is_dir()), here)
 
 
 def packaged(name: str) -> Path:
-    """The shipped `llm_config` or `notebooks`: inside an installed package, or beside it in a checkout."""
+    """Find the shipped `llm_config` or `notebooks`, in an installed package or in a checkout."""
     package = Path(__file__).parents[1]
     return package / "course" / name if (package / "course").is_dir() else package.parent / name
 
@@ -56,16 +72,20 @@ def refresh() -> None:
         for name, value in values.items():
             if get(name) is None or _from_file.get(name, value) != value:
                 os.environ[name] = _from_file[name] = value
-        # The OpenAI SDK reads these by itself, and would take a blank for a key or an address.
-        for name in [name for name in os.environ if name.startswith("OPENAI_") and get(name) is None]:
-            del os.environ[name]
-        for name in [name for name in os.environ if name.startswith("STUDIO_") and get(name)]:
-            check_name(name)
+        for name in list(os.environ):
+            # The OpenAI SDK reads these by itself, and would take a blank for a key or an address.
+            if name.startswith("OPENAI_") and not get(name):
+                del os.environ[name]
+            if name.startswith("STUDIO_") and get(name):
+                check_name(name)
 
 
 @cache
 def check_name(name: str) -> None:
-    """A misspelt setting would leave a limit or a database at its default. Other programs use STUDIO_ too."""
+    """Refuse a name that is close to a setting's, as it would leave a limit or a database at its default.
+
+    Any other name gets only a notice, because other programs use the prefix STUDIO_ too.
+    """
     word = name.removeprefix("STUDIO_")
     if word in NAMES or word.startswith("TEST_"):
         return
@@ -75,9 +95,11 @@ def check_name(name: str) -> None:
 
 
 def env_file() -> Path | None:
-    """`STUDIO_ENV_FILE`, else the root's `.env` if there is one. A folder of that name is a virtualenv."""
-    if (named := get("STUDIO_ENV_FILE")) and named != _from_file.get("STUDIO_ENV_FILE"):
-        if not (path := Path(named).expanduser()).exists():
+    """Return `STUDIO_ENV_FILE`, or else the root's `.env`. A folder of that name is a virtualenv."""
+    named = get("STUDIO_ENV_FILE")
+    if named and named != _from_file.get("STUDIO_ENV_FILE"):
+        path = Path(named).expanduser()
+        if not path.exists():
             raise ConfigError(f"STUDIO_ENV_FILE names {named}, which does not exist. Correct or unset it.")
         return path
     path = project_root() / ".env"
@@ -86,38 +108,28 @@ def env_file() -> Path | None:
 
 @lru_cache(maxsize=1)
 def parse_env(text: str, source: str) -> dict[str, str]:
-    """The settings that are not blank. `$` is an ordinary character, as it is in passwords."""
+    """Return the settings that are not blank. `$` is an ordinary character, as it is in passwords."""
     values = {}
-    if spaces := re.search(r"(?<![^\S\n])[^\S\n]{1000}", text):  # the parser would take minutes over them
-        raise ConfigError(
-            f"{source}:{text.count(chr(10), 0, spaces.start()) + 1}: take out this run of spaces."
-        )
-    for name, value, original, failed in parse_stream(io.StringIO(text)):
-        if name is None and not failed:
-            continue
-        if name is None or value is None or "\0" in value or not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
-            problem = "write NAME=value, and close any quote that you open"
-        elif value.startswith(("“", "”", "‘", "’", "„")):
-            problem = "the value is in curly quotes. Use straight ones, or none"
-        elif value.encode(sys.getfilesystemencoding(), "ignore").decode(sys.getfilesystemencoding()) != value:
-            problem = "this system's locale cannot hold the value. Set PYTHONUTF8=1"
-        else:
-            if value.strip():
+    for statement in STATEMENT.finditer(text):
+        if statement["unreadable"]:
+            line = line_at(text, statement.start())
+            raise ConfigError(f"{source}:{line}: write NAME=value, and close any quote that you open.")
+        if statement["setting"]:
+            [(name, value)] = dotenv_values(stream=io.StringIO(statement[0]), interpolate=False).items()
+            if value and value.strip():
                 values[name] = values[name.upper()] = value
-            continue
-        blank_lines = original.string.removesuffix(original.string.lstrip()).count("\n")
-        raise ConfigError(f"{source}:{original.line + blank_lines}: {problem}.")
     return values
 
 
 def get(name: str) -> str | None:
-    """A setting, or None if it is unset or blank."""
+    """Return a setting, or None if it is unset or blank."""
     return os.environ.get(name, "").strip() or None
 
 
 def number(name: str, default: float, *, least: float = 0, whole: bool = False) -> float:
-    """A numeric setting."""
-    if (text := get(name)) is None:
+    """Return a numeric setting, or raise a `ConfigError` that says what it may be."""
+    text = get(name)
+    if text is None:
         return default
     try:
         value = float(text)
@@ -131,14 +143,18 @@ def number(name: str, default: float, *, least: float = 0, whole: bool = False) 
 
 @dataclass(frozen=True)
 class Limits:
-    """What one `run` or `resume` may use."""
+    """Says what one `run` or `resume` may use."""
 
     timeout: float
+    """Limits the seconds that one model request may take."""
     max_calls: int
+    """Limits the model calls over the whole tree of agents."""
     max_depth: int
+    """Limits the levels of delegation."""
 
     @classmethod
     def read(cls) -> "Limits":
+        """Read the limits from the environment."""
         return cls(
             timeout=number("STUDIO_TIMEOUT", 120, least=0.001),
             max_calls=int(number("STUDIO_MAX_CALLS", 200, least=1, whole=True)),

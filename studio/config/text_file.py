@@ -1,8 +1,7 @@
-"""Text files as people's editors save them: any byte-order mark, UTF-16, any line ending."""
+"""Reads the text files that people write, and writes a file so that a failure cannot damage it."""
 
-import io
-import json
 import os
+import re
 import secrets
 import shutil
 from pathlib import Path
@@ -12,14 +11,14 @@ from studio.text import MAX_BYTES
 
 
 def shown(path: Path) -> str:
-    """A path for a message: from the current folder if it is in or next to it."""
+    """Write a path for a message, starting from the current folder if it is in or next to that."""
     if path.is_relative_to(Path.cwd().parent) and len(Path.cwd().parent.parts) > 1:
         return os.path.relpath(path)
     return str(path)
 
 
 def read_text(path: Path) -> str:
-    """A file's text, or a ConfigError that says why there is none."""
+    """Return a file's text, or raise a `ConfigError` that says why there is none."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -29,17 +28,21 @@ def read_text(path: Path) -> str:
 
 
 def decode(data: bytes, source: str) -> str:
-    """Bytes as text with plain line ends. An older code page is refused, because which one is a guess."""
+    """Turn UTF-8 into text with plain line ends. Refuse any other encoding, as it could only be guessed."""
     if len(data) > MAX_BYTES:
         raise ConfigError(f"{source}: larger than the limit of 1 MB. Shorten it.")
-    encoding = json.detect_encoding(data)  # UTF-8, UTF-16 or UTF-32, with or without a byte-order mark
-    try:
-        return io.TextIOWrapper(io.BytesIO(data), encoding).read().lstrip("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+    text = data.decode("utf-8-sig", "surrogateescape")
+    # A byte that is not UTF-8 has become a surrogate. UTF-16 with no byte-order mark shows by its NULs.
+    if wrong := re.search("[\0\udc80-\udcff]", text):
         raise ConfigError(
-            f"{source}:{line}: this is not {encoding.upper()} text. Save it as UTF-8."
-        ) from None
+            f"{source}:{line_at(text, wrong.start())}: this is not UTF-8 text. Save it as UTF-8."
+        )
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def line_at(text: str, position: int) -> int:
+    """Return the number of the line that a position is on."""
+    return text.count("\n", 0, position) + 1
 
 
 def write_whole(path: Path, content: bytes) -> None:

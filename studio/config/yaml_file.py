@@ -1,4 +1,4 @@
-"""One YAML file as keys and values, with the line that each is on, and without YAML's surprises."""
+"""Reads one YAML file into keys and values, and remembers the line that each is on."""
 
 import re
 from collections.abc import Iterable
@@ -7,31 +7,30 @@ from typing import Any
 
 import yaml
 
-from studio.config.text_file import read_text, shown
-from studio.config.yaml_slips import LOST, diagnose, lost_headings
-from studio.errors import ConfigError, notify
+from studio.config.text_file import line_at, read_text, shown
+from studio.errors import ConfigError
 from studio.text import MAX_BYTES, match
 
 TAG = "tag:yaml.org,2002:"
 PLAIN_TAGS = re.compile(TAG + "(str|int|float|bool|null|timestamp|value|seq|map|merge)")
+SYNTAX_ADVICE = "Indent with spaces, and put text with ': ' or brackets in quotes or in a block under '|'."
 
 
 def folded(key: str) -> str:
-    """What `SYSTEM_PROMPT`, `system-prompt` and `systemPrompt` have in common."""
+    """Return what `SYSTEM_PROMPT`, `system-prompt` and `systemPrompt` have in common."""
     return re.sub(r"[\s_-]", "", key).casefold()
 
 
 class YamlFile:
-    """A mapping whose keys are spelt as in `known`. Values stay text, so `name: no` is not False."""
+    """Holds a mapping whose keys are spelt as in `known`. Values stay text, so `name: no` is not False."""
 
     def __init__(self, path: Path, known: Iterable[str]) -> None:
         self.path = path
         self._spelling = {folded(key): key for key in known}
-        self._room = 2 * MAX_BYTES
+        self._room = 2 * MAX_BYTES  # what is left of the size that aliases may expand it to
         self._nodes: dict[str, tuple[yaml.Node, yaml.Node]] = {}
-        self._text = read_text(path)
         try:
-            root = self._parse(self._text)
+            root = self._parse(read_text(path))
             self._check(root, depth=0)
         except RecursionError:
             raise self._error(1, "this is nested too deeply, or an alias holds itself. Flatten it.") from None
@@ -43,7 +42,7 @@ class YamlFile:
             self._nodes[self._spelling.get(folded(key.value), str(key.value))] = key, value
 
     def values(self, typed: str) -> dict[str, Any]:
-        """Every key that has a value. No schema reads what is under `typed`, so YAML's types apply there."""
+        """Return every key that has a value. Under the key `typed`, numbers and booleans get their types."""
         return {
             key: self._build(node, typed=key == typed)
             for key, (_, node) in self._nodes.items()
@@ -51,32 +50,30 @@ class YamlFile:
         }
 
     def place(self, key: str | None, message: str = "") -> str:
-        """`file:line` of a key, or of the item in its list that `message` quotes first."""
+        """Return the `file:line` of a key, or of the item in its list that `message` quotes first."""
         if key is None or key not in self._nodes:
             return f"{shown(self.path)}:1"
         node, value = self._nodes[key]
-        if isinstance(value, yaml.SequenceNode) and (quoted := re.search(r"'(.+?)'", message)):
+        quoted = re.search(r"'(.+?)'", message)
+        if quoted and isinstance(value, yaml.SequenceNode):
             node = next((item for item in value.value if match(str(item.value), [quoted[1]])), node)
         return f"{shown(self.path)}:{line_of(node)}"
-
-    def warn_of_lost_headings(self, *keys: str) -> None:
-        """Markdown's headings in or after these texts, which the model would silently never see."""
-        for nodes in (self._nodes[key] for key in keys if key in self._nodes):
-            for line in lost_headings(self._text.split("\n"), *nodes):
-                notify(f"{shown(self.path)}:{line}: {LOST}")
 
     def _error(self, line: int, message: str) -> ConfigError:
         return ConfigError(f"{shown(self.path)}:{line}: {message}")
 
     def _parse(self, text: str) -> yaml.Node:
-        """PyYAML's own reports quote the file, which may hold a key, so only the cause is passed on."""
+        """Parse the one document. PyYAML's errors quote the file, which may hold a key, so reword them."""
         try:
             documents = [node for node in yaml.compose_all(text, yaml.SafeLoader) if not is_empty(node)]
         except yaml.reader.ReaderError as error:
-            line = text.count("\n", 0, error.position) + 1
+            line = line_at(text, error.position)
             raise self._error(line, f"remove the control character U+{error.character:04X}.") from None
         except yaml.MarkedYAMLError as error:
-            raise self._error(*diagnose(error, text.split("\n"))) from None
+            # The scanner notices an open quote or a missing colon only later, so name where it began.
+            mark = error.context_mark if "while scanning a" in str(error.context) else error.problem_mark
+            line = mark.line + 1 if mark else 1
+            raise self._error(line, f"this is not valid YAML ({error.problem}). {SYNTAX_ADVICE}") from None
         if not documents:
             raise self._error(1, "the file is empty. Write a system_prompt in it, or delete it.")
         if len(documents) > 1:
@@ -84,7 +81,7 @@ class YamlFile:
         return documents[0]
 
     def _check(self, node: yaml.Node, depth: int) -> None:
-        """Walk the tree as aliases would expand it, and stop once that is larger than any file may be."""
+        """Refuse tags, duplicate keys, and aliases that would expand to more than any file may hold."""
         self._room -= 20 + (len(node.value) if isinstance(node, yaml.ScalarNode) else 0)
         if self._room < 0:
             raise self._error(line_of(node), "with its aliases expanded, this is too large. Use fewer.")
@@ -123,7 +120,7 @@ class YamlFile:
 
 
 def scalar(node: Any) -> Any:
-    """A number, a boolean or null where it plainly is one. Dates, `007` and `1:30` stay text."""
+    """Return a number, a boolean or None where the text plainly is one. Dates, `007` and `1:30` stay text."""
     if node.style:
         return node.value
     if re.fullmatch(r"[-+]?(0|[1-9][0-9]{0,30}(_[0-9]{3})*)", node.value):
@@ -136,8 +133,10 @@ def scalar(node: Any) -> Any:
 
 
 def is_empty(node: yaml.Node) -> bool:
+    """Say whether a node is null or an empty text."""
     return node.tag == TAG + "null" or node.value == ""
 
 
 def line_of(node: yaml.Node) -> int:
+    """Return the number of the line on which a node begins."""
     return node.start_mark.line + 1
