@@ -1,4 +1,4 @@
-"""Whether a project has asked for the understudy. It makes its arguments up, so unasked it runs no tool."""
+"""The understudy makes its arguments up, so it runs a tool only if the project has asked for that."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ HOW = "Set a key. Or, to allow it, write `allowed = true` at the top of understu
 
 
 def is_allowed(team_folder: Path | None) -> bool:
-    """By `STUDIO_MODEL`, or by a line in the phrase file of the team or of its project."""
+    """Say whether `STUDIO_MODEL`, or the phrase file of the team or its project, allows it."""
     if (settings.get("STUDIO_MODEL") or "").lower() == "understudy":
         return True
     start = team_folder or Path.cwd()

@@ -1,4 +1,4 @@
-"""A value for any JSON schema, taken from the conversation where it offers one."""
+"""Makes a value for any JSON schema, taking it from the conversation where it offers one."""
 
 import math
 import re
@@ -24,10 +24,14 @@ class Filler:
     """Fills one schema. A field takes the slot of its name, else words or numbers from `message`."""
 
     def __init__(self, root: Json, writer: Writer, message: str, *, optional: bool) -> None:
-        self.root, self.writer, self.message, self.optional = root, writer, message, optional
+        self.root = root
+        self.writer = writer
+        self.message = message
+        self.optional = optional  # whether fields that are not required are filled too
         self.numbers = iter(map(float, re.findall(r"(?<![\w.])-?\d{1,15}(?:\.\d+)?", message)))
 
     def fill(self, schema: Any, name: str = "", depth: int = 0) -> Any:
+        """Return a value that fits the schema of the field `name`."""
         if not isinstance(schema, dict) or depth > 30:
             return None
         deep = depth > 8  # from here on take the smallest value, so that a recursive schema ends
@@ -40,7 +44,8 @@ class Filler:
             option = min(options, key=lambda one: (one.get("type") == "null") != deep)
             return self.fill(option, name, depth + 1)
         known = self.writer.slot(key(name))
-        if choices := [schema["const"]] if "const" in schema else schema.get("enum"):
+        choices = [schema["const"]] if "const" in schema else schema.get("enum")
+        if choices:
             words = self.message.lower().split()
             named = [one for one in choices if one == known or str(one).lower() in words]
             return (named or self.writer.shuffled(name, choices))[0]
@@ -65,6 +70,7 @@ class Filler:
         return None
 
     def number(self, schema: Json, known: Any, *, whole: bool) -> float:
+        """Return the known number or the message's next one, moved into the schema's range."""
         low: Any = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
         high: Any = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
         value = known if isinstance(known, int | float) else next(self.numbers, math.nan)
@@ -76,6 +82,7 @@ class Filler:
         return int(value) if whole else value
 
     def string(self, schema: Json, name: str, known: Any) -> str:
+        """Return the first text at hand that fits the schema's format, pattern and length."""
         if schema.get("format") in FORMATS:
             return FORMATS[schema["format"]]
         # An argument is most likely a code or a name in the message; an answer's field wants a sentence.

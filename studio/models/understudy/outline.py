@@ -1,4 +1,4 @@
-"""What the understudy can see in a text: its headings, its sections, its first words and its JSON."""
+"""Finds what the understudy can see in a text: its headings, its sections, its first words and its JSON."""
 
 import json
 import re
@@ -14,25 +14,31 @@ RANDOM_ID = re.compile(r"\b[0-9a-f]{8,}(?:-[0-9a-f]{4,})*\b")
 
 
 class Section(NamedTuple):
-    heading: str  # the whole line, such as "## Summary"
+    """Holds one part of a report."""
+
+    heading: str
+    """Holds the whole line, such as "## Summary"."""
     body: str
+    """Holds the text under it."""
 
 
 def key(name: str) -> str:
-    """`## Next steps` and `NEXT STEPS:` are both `next_steps`."""
+    """Normalise a heading, so that `## Next steps` and `NEXT STEPS:` are both `next_steps`."""
     return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
 
 
 def stems(text: str) -> set[str]:
+    """Return a text's main words, in lower case and without a plural s."""
     return {word.rstrip("s") for word in re.findall(r"[^\W_]+", text.lower()) if word not in SMALL_WORDS}
 
 
 def sentences(text: str) -> list[str]:
+    """Split a text into sentences."""
     return re.split(r"(?<=[.!?])\s+|\n+", text.strip())
 
 
 def opening(text: str) -> str:
-    """A message's first paragraph, on one short line: the request itself, without what is attached."""
+    """Return a message's first paragraph on one short line, which is the request without its attachments."""
     paragraph = HEADING.split(text.strip()[:2000])[0].split("\n\n")[0] or text[:2000].replace("#", "")
     line = " ".join(RANDOM_ID.sub("…", paragraph).split())
     line = line.replace("{", "(").replace("}", ")")  # quoted back, it must not be a slot or a reference
@@ -40,7 +46,7 @@ def opening(text: str) -> str:
 
 
 def sections(*texts: str) -> dict[str, Section]:
-    """The parts of some reports, by heading. Different texts under one heading are joined."""
+    """Split some reports by heading. Different texts under one heading are joined."""
     found: dict[str, Section] = {}
     for parts in map(HEADING.split, texts):
         for heading, body in zip(parts[1::2], map(str.strip, parts[2::2]), strict=True):
@@ -50,7 +56,7 @@ def sections(*texts: str) -> dict[str, Section]:
 
 
 def asked_headings(prompt: str) -> list[str]:
-    """The headings that a prompt asks for: in Markdown, named in a sentence, or as a list of labels."""
+    """Return the headings that a prompt asks for: in Markdown, in a sentence, or as a list of labels."""
     marked = re.findall(r"(?:^|(?<=[\s`'\"]))#{1,6} \w[\w'’ /&-]*", prompt)
     marked = [re.sub(r"( and| or| then| -.*)? *$", "", heading) for heading in marked]
     named = re.search(r"\b(?:headings|sections)\b:? +([A-Z\"'`][^.\n]+)", prompt)
@@ -65,7 +71,7 @@ def asked_headings(prompt: str) -> list[str]:
 
 
 def facts(text: str) -> dict[str, Any]:
-    """The fields of the latest JSON objects that start a line. The last one wins."""
+    """Return the fields of the latest JSON objects that start a line. The last one wins."""
     found: dict[str, Any] = {}
     for start in list(re.finditer(r'(?m)^\{\s*"', text))[-50:]:
         try:

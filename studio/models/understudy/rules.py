@@ -56,57 +56,79 @@ ATTACHED = re.compile(r"\n\nAttached is the [^\n]*:\n")
 
 
 class Understudy(Transport):
-    """`folder` may hold an `understudy.toml`. With `send_back=False` it accepts every first report."""
+    """Answers requests by the five rules.
+
+    `folder` may hold an `understudy.toml`. With `send_back=False`, it accepts every first report.
+    """
 
     def __init__(self, folder: Path | None = None, *, send_back: bool = True, may_call: bool = True) -> None:
-        self.folder, self.send_back, self.may_call = folder, send_back, may_call
+        self.folder = folder
+        self.send_back = send_back
+        self.may_call = may_call
 
     def delay(self) -> float:
+        """Return the seconds that a call takes."""
         return settings.number("STUDIO_UNDERSTUDY_DELAY", 0.15)
 
     def reply(self, request: Json) -> Reply:
+        """Make the calls that are due, or else answer."""
         chat = Chat(request, load_phrases(self.folder))
         calls = hand_off(chat) or next_calls(chat, self.send_back)
         if calls and not self.may_call:
-            notify(left_alone := f"The understudy did not call {calls[0].name}. {consent.HOW}")
-            return Reply(f"{NOT_DONE}\n{left_alone}", model="understudy")
+            notice = f"The understudy did not call {calls[0].name}. {consent.HOW}"
+            notify(notice)
+            return Reply(f"{NOT_DONE}\n{notice}", model="understudy")
         return Reply("" if calls else answer(chat), calls, model="understudy")
 
 
 class Result(NamedTuple):
-    """What came back from a tool or a recipient."""
+    """Holds what came back from a tool or a recipient."""
 
     source: str
+    """Names the tool or the agent."""
     body: str
+    """Holds the text, without the line that gives a thread id."""
     thread_id: str | None
+    """Identifies the thread on which it can be revised, if there is one."""
 
     @property
     def failed(self) -> bool:
+        """Say whether the result is an error."""
         return re.match(r"Error\b", self.body) is not None
 
 
 class Chat:
-    """One request, read as a conversation: a brief, perhaps a note on it, and what has come back."""
+    """Reads one request as a conversation: a brief, perhaps a note on it, and what has come back."""
 
     def __init__(self, request: Json, phrases: Phrases) -> None:
-        self.request, self.phrases, self.prompt, self.unattached = request, phrases, "", ""
-        self.tools = [tool["function"] for tool in request.get("tools") or () if "function" in tool]
-        self.transfers = [tool["name"] for tool in self.tools if tool["name"].startswith("transfer_to_")]
-        self.tools = [tool for tool in self.tools if tool["name"] not in self.transfers]
-        self.said: list[str] = []
+        self.request = request
+        self.phrases = phrases
+        offered = [tool["function"] for tool in request.get("tools") or () if "function" in tool]
+        self.transfers = [tool["name"] for tool in offered if tool["name"].startswith("transfer_to_")]
+        self.tools = [tool for tool in offered if tool["name"] not in self.transfers]
+
+        # `read` fills these in.
+        self.prompt = ""
+        self.said: list[str] = []  # the user's messages
+        self.unattached = ""  # the latest of them, without its attachments
+        self.brief_position = 0  # the place in `said` of the message that the work began with
+        self.draft = ""  # the latest report on that brief
         self.results: list[Result] = []
-        self.now: list[Result] = []  # those since the latest message
-        self.reports: dict[str, Result] = {}  # the latest good one from each source
-        self.start, self.draft = 0, ""  # the place of the brief in `said`, and the latest report on it
+        self.recent: list[Result] = []  # the results since the latest message
+        self.reports: dict[str, Result] = {}  # the latest good result from each source
         self.held: dict[str, Section] = {}  # the latest text of each of the agent's `sections`
         self.answered: dict[str, Section] = {}  # the same, as of its last answer
         self.read(request["messages"])
-        told = REMINDER.search(text_of(request["messages"][-1]))
-        self.filled, self.keepable = (set(map(key, (told and told[n] or "").split(", "))) for n in (1, 2))
-        self.message, self.ask = self.said[-1], opening(self.said[-1])
-        self.brief, *notes = self.said[self.start :] or [self.message]
+
+        # The engine's reminder lists the sections that it will fill in, and those that may be kept.
+        reminder = REMINDER.search(text_of(request["messages"][-1]))
+        lists = reminder.groups("") if reminder else ("", "")
+        self.filled, self.keepable = (set(map(key, names.split(", "))) for names in lists)
+        self.message = self.said[-1]
+        self.ask = opening(self.message)
+        self.brief, *notes = self.said[self.brief_position :] or [self.message]
         self.is_note = bool(notes)
-        self.new = {result.source: result for result in self.now if not result.failed}
+        self.new = {result.source: result for result in self.recent if not result.failed}
         # The engine's paragraphs are left out, so that turning one on does not change the words.
         paragraphs = SCHEMA.sub("", self.prompt).split("\n\n")
         self.contract = "\n\n".join(text for text in paragraphs if not ENGINES_OWN.search(text)).strip()
@@ -116,11 +138,12 @@ class Chat:
 
     @property
     def required(self) -> dict[str, str]:
-        """The headings of the agent's `sections`."""
+        """Return the headings of the agent's `sections`."""
         listed = SECTIONS.search(self.prompt)
         return {key(name): f"## {name}" for name in listed[1].split(", ")} if listed else {}
 
     def read(self, messages: list[Json]) -> None:
+        """Go through the messages, and note what was said, what came back and what was answered."""
         sources: dict[str, str] = {}
         for message in messages:
             text = INCOMPLETE.sub("", REMINDER.sub("", text_of(message)))
@@ -128,17 +151,20 @@ class Chat:
                 self.prompt += text + "\n"
             elif message["role"] == "user":
                 self.said.append(ATTACHED.sub("\n\n", text))
-                self.unattached, self.now = ATTACHED.split(text)[0], []
+                self.unattached = ATTACHED.split(text)[0]
+                self.recent = []
             elif message["role"] == "tool":
-                found, source = THREAD.match(text), sources.get(message["tool_call_id"], "tool")
-                result = Result(source, re.sub(r"\AThread id: \S+\nContent: ?", "", text), found and found[1])
+                source = sources.get(message["tool_call_id"], "tool")
+                thread = THREAD.match(text)
+                body = re.sub(r"\AThread id: \S+\nContent: ?", "", text)
+                result = Result(source, body, thread and thread[1])
                 self.results.append(result)
-                self.now.append(result)
+                self.recent.append(result)
                 if not result.failed:
                     self.reports[source] = result
                     self.hold(result.body)
             elif NO_WORK.search(text) and not self.draft:
-                self.start = len(self.said)
+                self.brief_position = len(self.said)
             elif not message.get("tool_calls"):
                 in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: self.report_of(name[1]), text)
                 self.hold(in_full)
@@ -152,48 +178,52 @@ class Chat:
         self.said = self.said or [self.prompt]
 
     def report_of(self, name: str) -> str:
+        """Return the latest report from the agent of this name."""
         return "".join(report.body for report in self.reports.values() if slug(report.source) == slug(name))
 
     def hold(self, text: str) -> None:
-        parts = sections(text).items()
-        self.held |= {
-            name: it for name, it in parts if name in self.required and it.body not in ("", UNCHANGED)
-        }
+        """Keep a text's version of each of the agent's `sections`."""
+        for name, section in sections(text).items():
+            if name in self.required and section.body not in ("", UNCHANGED):
+                self.held[name] = section
 
     @property
     def stopped(self) -> bool:
-        """Has a call failed, under a prompt that says to stop then?"""
-        failed = any(result.failed or NOT_DONE in result.body for result in self.now)
+        """Say whether a call has failed under a prompt that says to stop then."""
+        failed = any(result.failed or NOT_DONE in result.body for result in self.recent)
         return failed and STOPS.search(self.contract) is not None
 
     @property
     def lacks_draft(self) -> bool:
-        """Is this a request to revise something that the conversation does not hold?"""
-        if self.is_note or sections(self.message) or not (wanted := REVISE.match(self.ask)):
+        """Say whether the message asks to revise something that the conversation does not hold."""
+        wanted = REVISE.match(self.ask)
+        if self.is_note or sections(self.message) or not wanted:
             return False
         named = key(wanted[1]).removeprefix("the_")
         return named in {"it", "your", "draft", *self.headings, *self.phrases.headings}
 
 
 def source_of(tool: str, recipient: object = None) -> str:
+    """Name the agent that a call reaches, or else its tool."""
     return str(recipient or re.sub(r"^call_(.+)_agent$", r"\1", tool))
 
 
 def fields(tool: Json) -> Json:
+    """Return the schemas of a tool's arguments."""
     return tool.get("parameters", {}).get("properties", {})
 
 
 def hand_off(chat: Chat) -> list[SentCall]:
-    """A transfer to the first agent whom the user names, unless the user has only just been handed here."""
+    """Transfer the user to the first agent that they name, unless they have only just been handed here."""
     named = [
         name for name in chat.transfers if stems(name.removeprefix("transfer_to_")) <= stems(chat.unattached)
     ]
-    is_new = not chat.now and "has handed the user over to you" not in chat.message
+    is_new = not chat.recent and "has handed the user over to you" not in chat.message
     return [SentCall(name, {}) for name in named[:1] if is_new]
 
 
 def next_calls(chat: Chat, send_back: bool) -> list[SentCall]:
-    """Rule 1. With no calls left to make, it is time to answer."""
+    """Return the calls to make now, by rule 1. If there are none, it is time to answer."""
     choice = chat.request.get("tool_choice") or "auto"
     offers = {
         source_of(tool["name"], recipient): tool
@@ -203,47 +233,54 @@ def next_calls(chat: Chat, send_back: bool) -> list[SentCall]:
     }
     if owed := re.search(r"(?m)^Before your first answer, call (.*)", chat.prompt):
         offers = dict(sorted(offers.items(), key=lambda offer: f"{owed[1]} {offer[0]}".index(offer[0])))
-    if send_back and (note := criticism(chat)) and (source := chat.now[-1].source) in offers:
+    note = send_back and criticism(chat)
+    if note and (source := chat.recent[-1].source) in offers:
         return [call(chat, source, offers[source], note)]
-    due = still_due(chat, offers) or ([] if choice == "auto" else list(offers)[-1:])
+    due = still_due(chat, offers)
+    if not due and choice != "auto":  # the request demands a call
+        due = list(offers)[-1:]
     together = TOGETHER.search(chat.contract) and chat.request.get("parallel_tool_calls", True)
-    due = due if together else due[:1]
+    if not together:
+        due = due[:1]
     return [call(chat, source, offers[source], task(chat, source, offers[source])) for source in due]
 
 
 def recipients(tool: Json) -> list[str | None]:
+    """List the recipients of a `send_message` tool. Any other tool has one, which is None."""
     field = fields(tool).get("recipient_agent", {})
     return field.get("enum") or [field.get("const")]
 
 
 def criticism(chat: Chat) -> str | None:
-    """Rule 3: the note for the first report that came with a thread, if it has only just come."""
+    """Return the note that sends back the first report with a thread, if it has only just come (rule 3)."""
     threaded = [result for result in chat.results if result.thread_id and not result.failed]
-    just_came = threaded and chat.now[-1:] == threaded
-    if just_came and not chat.stopped and (bar := QUALITY_BAR.search(chat.contract)):
+    just_came = threaded and chat.recent[-1:] == threaded
+    bar = QUALITY_BAR.search(chat.contract) if just_came else None
+    if bar and not chat.stopped:
         return f"Revise your report. {sentences(bar[1])[0]}"
     return None
 
 
 def still_due(chat: Chat, offers: dict[str, Json]) -> list[str]:
-    """Each tool gets one try for each user message, so an error is never retried and every turn ends."""
+    """List the tools that are yet to be tried. Each gets one try for each message, so every turn ends."""
     if chat.lacks_draft or chat.stopped:
         return []
-    skip = {result.source for result in chat.now}
+    skip = {result.source for result in chat.recent}
     if sum(opening(text) == chat.ask for text in chat.said) > 2:  # the message is going round in circles
         skip |= {source for source, tool in offers.items() if "recipient_agent" in fields(tool)}
     if chat.is_note:
         # Rule 4: the work stands up to the first thread whose name or headings the note mentions.
         threads = [source for source, report in chat.reports.items() if report.thread_id]
         about = [stems(" ".join([source, *sections(chat.reports[source].body)])) for source in threads]
-        skip |= set(threads[: next((n for n, words in enumerate(about) if words & stems(chat.ask)), 0)])
+        first = next((n for n, words in enumerate(about) if words & stems(chat.ask)), 0)
+        skip.update(threads[:first])
         if not chat.new:  # a stateless agent would only say the same again
             skip |= {s for s in chat.reports if s not in threads and "task" in fields(offers.get(s, {}))}
     return [source for source in offers if source not in skip]
 
 
 def task(chat: Chat, source: str, tool: Json) -> str:
-    """The user's words and the reports so far, less what the recipient has had or will find attached."""
+    """Write a task from the user's words and the reports so far, without what the recipient will have."""
     listed = re.findall(rf"(?m)^- {re.escape(source)}:.*", tool.get("description", ""))  # as a recipient
     about = "".join(listed) or fields(tool).get("task", {}).get("description", "")
     attached = about.partition("Attached for you")[2]
@@ -254,6 +291,7 @@ def task(chat: Chat, source: str, tool: Json) -> str:
 
 
 def call(chat: Chat, source: str, tool: Json, text: str) -> SentCall:
+    """Make a call whose task is `text`, and fill its other arguments by type."""
     schema = {"type": "object"} | tool.get("parameters", {})
     asks_anew = chat.is_note and chat.phrases.idea_in(chat.ask)  # a tool is asked about what a note names
     writer = Writer(chat.phrases, [chat.message], voice="") if asks_anew else chat.writer
@@ -264,8 +302,10 @@ def call(chat: Chat, source: str, tool: Json, text: str) -> SentCall:
     if field := next((name for name in TASK_FIELDS if name in strings), None):
         arguments[field] = text if source == tool["name"] else with_references(chat, text)
     ids = [result.thread_id for result in chat.results if result.source == source and result.thread_id]
-    if "thread_id" in (fields(tool) if ids else arguments):
-        arguments["thread_id"] = ids[-1] if ids else "" if "thread_id" in strings else None
+    if ids and "thread_id" in fields(tool):
+        arguments["thread_id"] = ids[-1]
+    elif not ids and "thread_id" in arguments:
+        arguments["thread_id"] = "" if "thread_id" in strings else None
     return SentCall(tool["name"], arguments)
 
 
@@ -278,15 +318,18 @@ def with_references(chat: Chat, text: str) -> str:
     start = "{{task}}" if chat.message and text.startswith(chat.message) else ""
     rest = text.removeprefix(chat.message)
     for report in sorted(chat.reports.values(), key=lambda report: -len(report.body)):
-        if (name := names.get(slug(report.source))) and len(report.body) > 40:
+        name = names.get(slug(report.source))
+        if name and len(report.body) > 40:
             rest = rest.replace(report.body, "{{report:" + name + "}}")
     return start + rest
 
 
 def answer(chat: Chat) -> str:
-    """Rule 2, or JSON where the request or the prompt gives a schema."""
-    form, stated = chat.request.get("response_format") or {}, SCHEMA.search(chat.prompt)
-    if schema := form.get("json_schema", {}).get("schema") or (stated and json.loads(stated[1])):
+    """Answer by rule 2, or with JSON where the request or the prompt gives a schema."""
+    form = chat.request.get("response_format") or {}
+    stated = SCHEMA.search(chat.prompt)
+    schema = form.get("json_schema", {}).get("schema") or (stated and json.loads(stated[1]))
+    if schema:
         filled = Filler(schema, chat.writer, chat.ask, optional=True).fill(schema)
         return json.dumps(filled, ensure_ascii=False)
     text = prose(chat)
@@ -294,11 +337,12 @@ def answer(chat: Chat) -> str:
 
 
 def prose(chat: Chat) -> str:
+    """Write an answer in words, under headings if there are any."""
     if chat.lacks_draft:
         return f"{NOT_DONE}\nI have no earlier draft here. All I was given is: “{chat.ask}”"
-    problems = [f"- {result.source}: {opening(result.body)}" for result in chat.now if result.failed]
+    problems = [f"- {result.source}: {opening(result.body)}" for result in chat.recent if result.failed]
     not_done = ["\n".join([NOT_DONE, *problems])] if problems else []
-    if chat.now and not chat.headings:
+    if chat.recent and not chat.headings:
         reports = chat.reports.values()
         bodies = [r.body if sections(r.body) else f"From {r.source}: {r.body}" for r in reports]
         return "\n\n".join(bodies + not_done)
@@ -312,7 +356,7 @@ def prose(chat: Chat) -> str:
 
 
 def shortened(chat: Chat, part: Section) -> Section | None:
-    """Nothing for a section that the engine puts in, and one word for a section that may be kept."""
+    """Leave out a section that the engine fills in, and write one word for a section that may be kept."""
     name = key(part.heading)
     if (name in chat.filled or chat.stopped) and name in chat.held and chat.held[name].body == part.body:
         return None
@@ -322,15 +366,18 @@ def shortened(chat: Chat, part: Section) -> Section | None:
 
 
 def written(parts: Iterable[Section]) -> str:
+    """Join sections into a report."""
     return "\n\n".join(f"{part.heading}\n{part.body}" for part in parts)
 
 
 def report(chat: Chat, headings: dict[str, str]) -> list[Section]:
-    """Under each heading: what came back, else the draft as the note changes it, else new words."""
+    """Put under each heading what came back, or else the revised draft, or else new words."""
     fresh = (chat.new if chat.draft else chat.reports).values()
-    came, foreseen = sections(*(result.body for result in fresh)), chat.phrases.headings
+    came = sections(*(result.body for result in fresh))
+    foreseen = chat.phrases.headings
     plain = "\n".join(f"From {result.source}: {result.body}" for result in fresh if not sections(result.body))
-    if plain and (free := [name for name in headings if name not in came and name not in foreseen]):
+    free = [name for name in headings if name not in came and name not in foreseen]
+    if plain and free:
         came[free[0]] = Section(headings[free[0]], plain)
     draft = {}
     if chat.is_note or REVISE.match(chat.ask):

@@ -1,4 +1,4 @@
-"""The understudy's words: a team's phrases with their slots filled, or plain ones where it has none."""
+"""Writes the understudy's words: a team's phrases with their slots filled, or else plain ones."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -33,7 +33,9 @@ class Writer:
     """
 
     def __init__(self, phrases: Phrases, texts: Sequence[str], voice: str) -> None:
-        self.phrases, self.seen, self.found = phrases, "\n".join(texts), phrases.idea_in(texts[0])
+        self.phrases = phrases
+        self.seen = "\n".join(texts)
+        self.found = phrases.idea_in(texts[0])
         self.idea = (self.found or opening(texts[0])).strip(' .!。"“”') or "…"
         self.seed = digest(RANDOM_ID.sub("", voice) + self.idea)
         given = {name: part.body for text in texts for name, part in sections(text).items()}
@@ -53,30 +55,37 @@ class Writer:
         return self.blocks[before:]
 
     def shuffled(self, name: str, choices: Sequence[Any]) -> list[Any]:
+        """Put choices in an order that depends on the idea, and never on chance."""
         return sorted(choices, key=lambda choice: digest(f"{self.seed}{name}{choice}"))
 
     def choices(self, name: str, blocks: Sequence[Block], inside: tuple[str, ...] = ()) -> list[str]:
-        """The phrases for `name` from the first block that can fill their slots."""
+        """Return the phrases for `name` from the first block that can fill their slots."""
         for given in (block[name] for block in blocks if name in block and name not in inside):
             templates = self.shuffled(name, [given] if isinstance(given, str) else given)
-            if texts := [text for template in templates if (text := self.fill(template, (*inside, name)))]:
-                return texts
+            texts = [self.fill(template, (*inside, name)) for template in templates]
+            if any(texts):
+                return list(filter(None, texts))
         return []
 
     def phrase(self, name: str, inside: tuple[str, ...] = ()) -> str | None:
-        """A choice that was said already stays, so that names agree, unless the idea has taken it."""
+        """Choose a phrase. One that was said already is kept, so that names agree, unless the idea has it."""
         choices = self.choices(name, self.blocks, inside)
         return max(choices, key=lambda text: (text not in self.idea, self.was_said(text)), default=None)
 
     def was_said(self, text: str) -> bool:
+        """Say whether the conversation holds this text as whole words."""
         return text in self.seen and not self.seen.partition(text)[2][:1].isalnum()
 
     def slot(self, name: str, inside: tuple[str, ...] = ()) -> Any:
+        """Return a slot's value. `inside` lists the slots being filled, so that none fills itself."""
         return self.known[name] if name in self.known else self.phrase(name, inside)
 
     def fill(self, template: str, inside: tuple[str, ...]) -> str | None:
+        """Fill a template's slots, or return None if one has no value."""
+
         def value(slot: re.Match[str]) -> str:
-            if (found := self.slot(slot[1].lower(), inside)) is None:
+            found = self.slot(slot[1].lower(), inside)
+            if found is None:
                 raise KeyError(slot[1])
             text = shaped(" ".join(map(str, found)) if isinstance(found, list) else str(found), slot[2])
             return text[:1].upper() + text[1:] if slot[1][0].isupper() else text
@@ -87,13 +96,13 @@ class Writer:
             return None
 
     def section(self, name: str) -> str:
-        """New words for a heading. Later phrases can use them as a slot."""
+        """Write new words for a heading. Later phrases can use them as a slot."""
         plain = self.shuffled(name, PLAIN)[0].format(idea=self.idea, heading=name.replace("_", " "))
         self.known[name] = self.phrase(name) or plain
         return self.known[name]
 
     def implied_headings(self, ask: str, prompt: str, draft: str) -> dict[str, str]:
-        """For a prompt that asks for none: the draft's, and those of the phrase file that are mentioned."""
+        """Choose headings where the prompt asks for none: the draft's, and the phrase file's if mentioned."""
         kept = {name: part.heading for name, part in sections(draft).items()}
         for text in (ask.replace(self.idea, "", bool(self.found)), prompt) if self.found or prompt else ():
             known = self.phrases.headings.items()
@@ -102,9 +111,10 @@ class Writer:
         return kept or {key(name): f"## {name}" for name in self.phrases.usual if self.found}
 
     def revise(self, draft: dict[str, Section], note: str, *, must: bool) -> dict[str, Section]:
-        """The sections that a note changes. If one must and no phrase fits, the nearest quotes the note."""
+        """Return the sections that a note changes. If one must and no phrase fits, the nearest quotes it."""
         self.known |= {name: part.body for name, part in draft.items()} | {"note": note}
-        notes, changed = self.add(self.phrases.notes, note), dict[str, Section]()
+        notes = self.add(self.phrases.notes, note)
+        changed: dict[str, Section] = {}
         for name, part in draft.items():
             if body := next((text for text in self.choices(name, notes) if text != part.body), None):
                 changed[name] = Section(part.heading, body)
@@ -116,6 +126,7 @@ class Writer:
 
 
 def shaped(text: str, shape: str | None) -> str:
+    """Apply the form that follows a slot's name, as in `{slot.title}`."""
     match shape:
         case "title":
             words = enumerate(text.split())
