@@ -64,7 +64,7 @@ class Adapting(ChatModel):
         address = [vars(self).get(field) for field in ADDRESS_FIELDS]
         return LEARNED[str(address), model_name_of(self)]
 
-    def optional_parameters(self, messages: list[BaseMessage], keys: Mapping[str, Any]) -> set[str]:
+    def _optional_parameters(self, messages: list[BaseMessage], keys: Mapping[str, Any]) -> set[str]:
         """Return the parameters of a request that it can do without."""
         fields = vars(self)
         groups = (keys, keys.get("extra_body"), fields.get("model_kwargs"), fields.get("extra_body"))
@@ -72,13 +72,13 @@ class Adapting(ChatModel):
         given |= {name for name in OPTIONAL_FIELDS if fields.get(name) is not None}
         return given - ESSENTIAL
 
-    def adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
+    def _adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
         """Return what to remember of a complaint, if anything, and the words that tell the user."""
         name = parameter_named_in(complaint, optional)
         return name, f"refused {name}, so requests go without it"
 
     @contextmanager
-    def attempt(self, messages: list[BaseMessage], keys: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
+    def _attempt(self, messages: list[BaseMessage], keys: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
         """Yield the provider's own methods and their arguments. Swallow an error that teaches something."""
         known = set(self.learned)  # a copy, as another call may learn while this one is under way
         model: Any = without_parameters(self, known) if known else self
@@ -90,7 +90,7 @@ class Adapting(ChatModel):
             name = model_name_of(self)
             # The name of a model such as "qwen-thinking" must not be taken for that of a parameter.
             complaint = re.sub(rf"\b{re.escape(name)}\b", "it", complaint_in(error))
-            lesson, words = self.adjustment(complaint, self.optional_parameters(messages, keys) - known)
+            lesson, words = self._adjustment(complaint, self._optional_parameters(messages, keys) - known)
             if not lesson or lesson in known:
                 raise
             if lesson not in self.learned:
@@ -101,19 +101,19 @@ class Adapting(ChatModel):
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
     ) -> ChatResult:
         while True:
-            with self.attempt(messages, keys) as (provider, request, sent):
+            with self._attempt(messages, keys) as (provider, request, sent):
                 return with_parsed(provider._generate(request, stop, run_manager, **sent), keys)
 
     async def _agenerate(
         self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **keys: Any
     ) -> ChatResult:
         while True:
-            with self.attempt(messages, keys) as (provider, request, sent):
+            with self._attempt(messages, keys) as (provider, request, sent):
                 return with_parsed(await provider._agenerate(request, stop, run_manager, **sent), keys)
 
     def _stream(self, messages: list[BaseMessage], *args: Any, **keys: Any) -> Iterator[ChatGenerationChunk]:
         while True:
-            with self.attempt(messages, keys) as (provider, request, sent):
+            with self._attempt(messages, keys) as (provider, request, sent):
                 yield from provider._stream(request, *args, **sent)
                 return
 
@@ -121,7 +121,7 @@ class Adapting(ChatModel):
         self, messages: list[BaseMessage], *args: Any, **keys: Any
     ) -> AsyncIterator[ChatGenerationChunk]:
         while True:
-            with self.attempt(messages, keys) as (provider, request, sent):
+            with self._attempt(messages, keys) as (provider, request, sent):
                 async for chunk in provider._astream(request, *args, **sent):
                     yield chunk
                 return

@@ -51,21 +51,21 @@ class Compatible(OpenAIModel):
 
     __slots__ = ()
 
-    def optional_parameters(self, messages: list[BaseMessage], keys: Mapping[str, Any]) -> set[str]:
+    def _optional_parameters(self, messages: list[BaseMessage], keys: Mapping[str, Any]) -> set[str]:
         """Count the fields that earlier replies carry as optional too."""
         carried = {name for message in messages for name in message.additional_kwargs}
         if "call_extras" in carried:
             carried.add("extra_content")
         own = {"stream_options", *carried.intersection(PROVIDER_FIELDS)}
-        return super().optional_parameters(messages, keys) | own
+        return super()._optional_parameters(messages, keys) | own
 
-    def adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
+    def _adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
         """Look for something that the server demands, before looking for something that it refuses."""
         for demand, words in DEMANDS.items():
             can_meet = demand != RESPONSES or self.use_responses_api is None
             if can_meet and re.match(words, complaint, re.IGNORECASE):
                 return demand, f"asks for {demand}, and now gets that"
-        return super().adjustment(complaint, optional)
+        return super()._adjustment(complaint, optional)
 
     def _use_responses_api(self, payload: dict) -> bool:
         # Private: from gpt-5.4 on, Chat Completions refuses tools while the model reasons.

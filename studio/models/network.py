@@ -31,11 +31,18 @@ def clients(url: str, proxy: str | None, *, for_engine: bool) -> dict[str, Any]:
     options: dict[str, Any] = {"verify": certificates(environment()), "trust_env": False}
     if host not in LOOPBACK and not proxy_bypass(host):  # a proxy cannot reach a server on this machine
         options |= {"proxy": proxy or settings.get("OPENAI_PROXY"), "trust_env": bool(getproxies())}
+    try:
+        blocking_client = openai.DefaultHttpxClient(**options)
+    except (ValueError, httpx2.InvalidURL):  # httpx's own words may quote the proxy's password
+        raise ConfigError(
+            "A proxy setting, such as HTTPS_PROXY, is not a proxy's address. Write one that begins with "
+            f"http://, https:// or socks5://, or add {host} to NO_PROXY."
+        ) from None
     if for_engine:  # an async client belongs to one event loop, so only the engine can share one
         async_client = engine_client(asyncio.get_running_loop(), environment(), **options)
     else:
         async_client = openai.DefaultAsyncHttpxClient(**options)
-    return {"http_client": openai.DefaultHttpxClient(**options), "http_async_client": async_client}
+    return {"http_client": blocking_client, "http_async_client": async_client}
 
 
 @cache

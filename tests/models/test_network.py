@@ -117,10 +117,20 @@ def test_a_server_on_this_machine_is_reached_directly(server, proxy, monkeypatch
     assert studio.chat_model(agency.agents["pilot"]).invoke("When?").text == "At six."
 
 
-@pytest.mark.parametrize(("scheme", "told"), [("socks5", "socksio"), ("gopher", "Unknown scheme for proxy")])
-def test_a_proxy_that_cannot_be_used_is_named(remote, server, closed_port, monkeypatch, scheme, told):
+@pytest.mark.parametrize("variable", ["OPENAI_PROXY", "ALL_PROXY"])
+@pytest.mark.parametrize(
+    ("start", "told"),
+    [
+        ("socks5://ann:open-sesame", "socksio"),
+        ("gopher://ann:open-sesame", "not a proxy's address"),
+        ("http://ann:open-sesame/2", "not a proxy's address"),
+    ],
+)
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(
+    remote, server, closed_port, monkeypatch, variable, start, told
+):
     monkeypatch.setitem(sys.modules, "socksio", None)
-    monkeypatch.setenv("ALL_PROXY", f"{scheme}://ann:open-sesame@127.0.0.1:{closed_port}")
+    monkeypatch.setenv(variable, f"{start}@127.0.0.1:{closed_port}")
     with pytest.raises(ConfigError, match=told) as error:
         pilot(server).run("When?")
     assert "open-sesame" not in str(error.value)
