@@ -41,12 +41,12 @@ class Request:
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
     def __post_init__(self) -> None:
-        self.thread_id = self.thread_id and runs.as_typed(self.thread_id)
+        self.thread_id = self.thread_id and str(self.thread_id)
         if self.key is not None:
             self.key = labels.checked_key(self.key)
             if self.thread_id is not None:
                 raise UsageError("Give a thread id or a key, not both.")
-        self.call = self.call and runs.as_typed(self.call)
+        self.call = self.call and str(self.call)
         for name in ("context", "arguments", "answer"):
             setattr(self, name, as_data(getattr(self, name), name))
         if unknown := sorted((self.config or {}).keys() - TRACE_KEYS):

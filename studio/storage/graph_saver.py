@@ -5,36 +5,52 @@ run on other event loops and threads, so each method first crosses to the loop t
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from studio.storage.event_loop import await_on
 from studio.storage.saver import Saver, address
+
+
+@dataclass
+class Blob:
+    """A value to store as bytes. The library puts a bare one in jsonb, which refuses NUL and NaN."""
+
+    value: str | float
+
+
+class BlobSerializer(JsonPlusSerializer):
+    """Stores a `Blob` as its value, so that any checkpointer reads that back."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        return super().dumps_typed(obj.value if isinstance(obj, Blob) else obj)
 
 
 class GraphSaver(AsyncPostgresSaver):
     """LangGraph's checkpointer, on the connection of a run."""
 
     def __init__(self, saver: Saver) -> None:
-        super().__init__(saver.connection.raw)
+        super().__init__(saver.connection.raw, serde=BlobSerializer())
         self._saver = saver
         self.stamp: Any = {}  # goes into the metadata of each checkpoint
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await await_on(self._saver.connection.use(partial(self._saver.library.aget_tuple, config)))
+        return await await_on(self._saver.connection.use(partial(super().aget_tuple, config)))
 
     async def aget_delta_channel_history(self, *, config: RunnableConfig, channels: Sequence[str]) -> Any:
-        read = partial(self._saver.library.aget_delta_channel_history, config=config, channels=channels)
+        read = partial(super().aget_delta_channel_history, config=config, channels=channels)
         return await await_on(self._saver.connection.use(read))
 
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        put = partial(self._saver.library.aput_writes, config, writes, task_id, task_path)
+        put = partial(super().aput_writes, config, writes, task_id, task_path)
         await await_on(self._saver.store_writes(put, {channel for channel, _ in writes}))
 
     async def aput(
@@ -44,8 +60,11 @@ class GraphSaver(AsyncPostgresSaver):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
-        put = partial(
-            self._saver.library.aput, address(config), checkpoint, metadata | self.stamp, new_versions
-        )
+        checkpoint = checkpoint.copy()
+        checkpoint["channel_values"] = {
+            name: Blob(value) if isinstance(value, str | float) else value
+            for name, value in checkpoint["channel_values"].items()
+        }
+        put = partial(super().aput, address(config), checkpoint, metadata | self.stamp, new_versions)
         await await_on(self._saver.store([put]))
         return address(config, checkpoint_id=checkpoint["id"])

@@ -52,7 +52,7 @@ async def open_run(source: str | Path) -> StoredRun:
     if saved.is_path(source):
         return (await asyncio.to_thread(record_in_file, source)).stored
     async with connected() as connection:
-        row = await runs.find(connection, runs.as_typed(source))
+        row = await runs.find(connection, str(source))
         stored = await load_threads(connection, row)
         stored.contexts = await runs.contexts(connection, row.thread_id)
     first = stored.threads[row.thread_id][:1]

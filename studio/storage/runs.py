@@ -59,11 +59,6 @@ def new_id() -> str:
     return secrets.token_hex(8)
 
 
-def as_typed(thread_id: object) -> str:
-    """Return an id as text, exactly as it was given."""
-    return str(thread_id)
-
-
 @dataclass(frozen=True)
 class Decision:
     """What a person said about a call that needed approval."""

@@ -177,3 +177,17 @@ def test_yaml_names_a_graph(tmp_path):
 def test_what_cannot_work_is_refused(keys, cause):
     with pytest.raises(ConfigError, match=cause):
         Agent("researcher", **keys)
+
+
+@pytest.mark.parametrize("value", ["a\x00b", float("nan"), "plain", 1.5], ids=ascii)
+def test_a_graph_keeps_across_a_pause_a_value_that_jsonb_would_refuse(value):
+    class State(MessagesState):
+        topic: object
+
+    def tell(state):
+        interrupt("Go on?")
+        return {"messages": [("ai", ascii(state["topic"]))]}
+
+    graph = StateGraph(State).add_sequence([("choose", lambda _: {"topic": value}), tell])
+    agency = Agency(Agent("finder", graph=graph.add_edge(START, "choose").compile()))
+    assert agency.resume(agency.run("Go").thread_id, answer="yes").text == ascii(value)
