@@ -1,5 +1,7 @@
 """The explorer as a learner types and clicks in it, on a laptop's screen and with the kernel at work."""
 
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
@@ -9,6 +11,7 @@ pytestmark = pytest.mark.browser
 SET_UP = '''
 import asyncio, time
 from pathlib import Path
+from unittest import mock
 from studio import Agency, Agent, Explorer, ScriptedModel
 
 def post(text: str) -> str:
@@ -29,6 +32,11 @@ def stay_busy():
         time.sleep(0.05)
     Path("rest").unlink()
 
+def slow_list_of_runs():
+    while not Path("go").exists():
+        time.sleep(0.05)
+    return []
+
 team = Agency(Agent("solo", "Be brief.", model=ScriptedModel(reply), tools=post, needs_approval=post))
 '''
 RUN_CELL = """([place, source]) => {
@@ -47,6 +55,7 @@ class Notebook:
         self.panel = page.locator(".st-explorer")
         self.box, self.state = self.panel.locator(".st-ask textarea"), self.panel.locator(".st-pill")
         self.answer = self.panel.locator(".st-answer .st-text").last
+        self.printed = page.locator(".jp-Cell-outputArea").nth(1)
 
     def run(self, place, source):
         self.page.evaluate(RUN_CELL, [place, source])
@@ -65,9 +74,22 @@ class Notebook:
 
     def while_busy(self, act):
         self.run(1, "stay_busy()")
-        expect(self.page.locator(".jp-Cell-outputArea").nth(1)).to_contain_text("busy")
-        act()
-        (self.folder / "rest").touch()
+        expect(self.printed).to_contain_text("busy")
+        try:
+            act()
+        finally:
+            (self.folder / "rest").touch()
+
+    @contextmanager
+    def patched(self, name, source):
+        """Replace a name of `studio.views.explorer` in the kernel."""
+        self.run(1, f"mock.patch('studio.views.explorer.{name}', {source}).start()\nprint('patched')")
+        expect(self.printed).to_contain_text("patched")
+        try:
+            yield
+        finally:
+            self.run(1, "mock.patch.stopall()\nprint('restored')")
+            expect(self.printed).to_contain_text("restored")
 
 
 @pytest.fixture(scope="module")
@@ -138,11 +160,42 @@ def test_a_long_call_has_its_buttons_in_sight_and_the_whole_reason_is_sent(noteb
     expect(notebook.answer).to_contain_text("It is far too long Over.")
 
 
+def test_a_reason_can_be_typed_as_soon_as_its_card_shows(notebook):
+    reason = notebook.panel.get_by_placeholder("If you reject it")
+    with notebook.patched("controller.list_runs", "slow_list_of_runs"):
+        notebook.send("Post it")
+        expect(notebook.panel.get_by_role("button", name="Reject", exact=True)).to_be_disabled()
+        reason.press_sequentially("Too long")
+        (notebook.folder / "go").touch()
+        notebook.press("Reject")
+        expect(notebook.answer).to_contain_text("Over.")
+    assert notebook.answer.inner_text().endswith("Their reason: Too long Over.")
+
+
+RECORD_VALUES = """box => {
+    const { get, set } = Object.getOwnPropertyDescriptor(HTMLTextAreaElement.prototype, "value")
+    box.shown = []
+    Object.defineProperty(box, "value", { get, set(text) { box.shown.push(text); set.call(box, text) } })
+}"""
+
+
+@pytest.mark.parametrize("notebook", ["plain"], indirect=True)
+def test_a_box_never_goes_back_to_older_text_as_the_kernel_catches_up(notebook):
+    def type_and_click():
+        notebook.box.press_sequentially("Hello")
+        notebook.box.evaluate(RECORD_VALUES)
+        notebook.press("Run")
+
+    notebook.while_busy(type_and_click)
+    expect(notebook.answer).to_have_text("Heard: Hello Over.")
+    assert set(notebook.box.evaluate("box => box.shown")) - {"Hello"} == {""}
+
+
 def test_a_run_is_stopped_while_a_cell_waits_for_it(notebook):
     notebook.send("Wait")
     expect(notebook.state).to_have_text("running")
     notebook.run(1, "print('waiting', flush=True)\nexplorer.wait()")
-    expect(notebook.page.locator(".jp-Cell-outputArea").nth(1)).to_contain_text("waiting")
+    expect(notebook.printed).to_contain_text("waiting")
     notebook.press("Stop")
     expect(notebook.state).to_have_text("stopped")
 
@@ -203,13 +256,15 @@ def desk(notebook):
     return notebook
 
 
-def click_twice(notebook, target, pause):
-    """A slow double click, at one point of the screen, whatever has moved there in between."""
-    target.hover()
-    box = target.bounding_box()
-    for _ in range(2):
-        notebook.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        notebook.page.wait_for_timeout(pause)
+def click_twice(notebook, target, moved):
+    """Click twice at one point of the screen. In between, `moved` waits for another button to get there."""
+    with notebook.patched("panel.DOUBLE_CLICK", 600):  # so that a slow machine makes no two clicks of it
+        target.hover()
+        box = target.bounding_box()
+        point = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        notebook.page.mouse.click(*point)
+        moved()
+        notebook.page.mouse.click(*point)
 
 
 def test_what_a_card_shows_is_what_is_sent_after_another_is_decided_and_after_a_reload(desk):
@@ -222,7 +277,7 @@ def test_what_a_card_shows_is_what_is_sent_after_another_is_decided_and_after_a_
     changes(2).press_sequentially('{"amount": 9}')
     desk.cards.first.get_by_role("button", name="Approve").click()
     expect(desk.cards).to_have_count(2)
-    expect(changes(0)).to_have_value('{"amount": 7777}', timeout=10_000)
+    expect(changes(0)).to_have_value('{"amount": 7777}')
     desk.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     desk.page.reload()
     expect(changes(0)).to_have_value('{"amount": 7777}')
@@ -234,28 +289,34 @@ def test_what_a_card_shows_is_what_is_sent_after_another_is_decided_and_after_a_
     expect(desk.answer).to_contain_text("[100, 500, 9]")
 
 
-@pytest.mark.parametrize("pause", [400, 800])
-def test_a_slow_double_click_on_approve_is_one_decision(desk, pause):
+def test_a_slow_double_click_on_approve_is_one_decision(desk):
+    approve = desk.cards.first.get_by_role("button", name="Approve")
+
+    def next_card_is_first():
+        expect(desk.cards).to_have_count(2)
+        expect(approve).to_be_enabled()
+
     desk.send("Refund")
     expect(desk.cards).to_have_count(3)
-    click_twice(desk, desk.cards.first.get_by_role("button", name="Approve"), pause)
-    expect(desk.state).to_have_text("paused")
-    expect(desk.cards).to_have_count(2, timeout=10_000)
-    expect(desk.cards.first.get_by_role("button", name="Approve")).to_be_enabled()
-    assert desk.cards.count() == 2
+    expect(approve).to_be_enabled()
+    click_twice(desk, approve, next_card_is_first)
+    desk.run(1, "explorer.wait()\nprint('Refunded', refunded)")
+    expect(desk.printed).to_contain_text("Refunded [100]")
+    expect(desk.cards).to_have_count(2)
 
 
 def test_a_slow_double_click_on_run_does_not_press_stop(notebook):
+    run, stop = (notebook.panel.get_by_role("button", name=name, exact=True) for name in ("Run", "Stop"))
     notebook.box.fill("Wait")
-    click_twice(notebook, notebook.panel.get_by_role("button", name="Run", exact=True), 250)
+    click_twice(notebook, run, expect(stop).to_be_visible)
     (notebook.folder / "go").touch()
-    expect(notebook.answer).to_have_text("Heard: Wait Over.", timeout=20_000)
+    expect(notebook.answer).to_have_text("Heard: Wait Over.")
 
 
 def test_an_empty_answer_is_refused_and_the_question_still_waits(desk):
     desk.send("Ask")
     desk.press("Answer")
-    expect(desk.panel).to_contain_text("The answer is empty", timeout=10_000)
+    expect(desk.panel).to_contain_text("The answer is empty")
     desk.panel.get_by_placeholder("Your answer").fill("A-1")
     desk.press("Answer")
     expect(desk.answer).to_contain_text("They said A-1")
@@ -264,6 +325,6 @@ def test_an_empty_answer_is_refused_and_the_question_still_waits(desk):
 def test_another_teams_run_cannot_be_retaken(desk):
     desk.run(1, "explorer.show(team.run('Hello').thread_id)")
     expect(desk.panel).to_contain_text("belongs to another team")
-    expect(desk.panel.get_by_role("button", name="Retake", exact=True).first).to_be_disabled(timeout=10_000)
+    expect(desk.panel.get_by_role("button", name="Retake", exact=True).first).to_be_disabled()
     desk.run(1, "explorer.retake()")
     expect(desk.panel).to_contain_text("Open it with its own team")

@@ -39,7 +39,8 @@ class Field(anywidget.AnyWidget):
     function render({ model, el }) {
       const box = el.appendChild(document.createElement("textarea"));
       const fit = () => { box.rows = Math.min(box.value.split("\\n").length, 8) };
-      const tell = (enter) => { fit(); model.send({ text: box.value, enter }) };
+      const sent = [];  // the texts that the kernel has yet to send back as its value
+      const tell = (enter) => { fit(); sent.push(box.value); model.send({ text: box.value, enter }) };
       const draw = () => { box.placeholder = model.get("placeholder"); box.disabled = model.get("disabled") };
       box.oninput = box.onfocus = () => tell(false);
       box.onkeydown = (event) => {
@@ -51,9 +52,13 @@ class Field(anywidget.AnyWidget):
       box.dataset.lmSuppressShortcuts = true;  // or Shift+Enter would run the notebook's cell
       model.on("msg:custom", ({ clear }) => { if (box.value === clear) { box.value = ""; fit() } });
       model.on("change:placeholder change:disabled", draw);
-      // Another view of this box may be typed in. The one with the focus is ahead of the kernel.
       const show = () => { box.value = model.get("value"); fit() };
-      model.on("change:value", () => { if (document.activeElement !== box) show() });
+      // Show what is typed in another view of this box. Our own texts come back late, and would undo typing.
+      model.on("change:value", () => {
+        const place = sent.indexOf(model.get("value"));
+        sent.splice(0, place < 0 ? sent.length : place + 1);
+        if (place < 0 && document.activeElement !== box) show();
+      });
       draw();
       show();
     }

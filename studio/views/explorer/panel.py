@@ -178,7 +178,9 @@ class Panel:
         self.approvals.children = tuple(self.cards.values())
         for card in self.cards.values():
             for control in card.children[1:]:
-                control.disabled = explorer.busy or bool(explorer.read_only)
+                # A disabled text box drops what is typed, so only the buttons wait for the work to end.
+                must_wait = explorer.busy and not isinstance(control, Field)
+                control.disabled = must_wait or bool(explorer.read_only)
 
     def card(self, call: Paused) -> Any:
         resume = partial(self.explorer.resume, call=call.call_id)
