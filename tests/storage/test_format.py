@@ -7,6 +7,7 @@ release damaged, one of them killed while the graph ran. `3-reports.json` holds 
 """
 
 import json
+import os
 from pathlib import Path
 
 import psycopg
@@ -21,6 +22,8 @@ from studio.storage import locate, runs
 from tests.scripts import again, agent, call, echo, fault, message, results, said
 
 FORMATS = Path(__file__).parent / "formats"
+# From format 4 on, a run belongs to a project, whose id would otherwise depend on where this checkout is.
+PROJECT = "d6f9f55dfb83dd84"
 TABLES = ("studio_runs", "studio_prompts", "checkpoints", "checkpoint_blobs", "checkpoint_writes")
 TABLES += ("studio_labels",)
 
@@ -104,7 +107,8 @@ def with_graph(boss):
 
 
 @pytest.fixture(params=range(1, runs.FORMAT + 1))
-def stored(request, fresh_database):
+def stored(request, fresh_database, monkeypatch):
+    monkeypatch.setenv("STUDIO_PROJECT", PROJECT)
     studio.checkpointer()
     with psycopg.connect(fresh_database) as connection:
         for table, rows in json.loads((FORMATS / f"{request.param}.json").read_text()).items():
@@ -226,6 +230,7 @@ def test_a_run_from_a_newer_studio_is_listed_but_not_touched(stored, fresh_datab
 
 
 if __name__ == "__main__":
+    os.environ["STUDIO_PROJECT"] = PROJECT
     record_runs()
     with psycopg.connect(locate.conninfo()) as database, (FORMATS / f"{runs.FORMAT}.json").open("x") as file:
         json.dump(
