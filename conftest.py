@@ -18,9 +18,10 @@ import pytest
 from dotenv import dotenv_values
 
 from studio.cli.lab import copy_course
+from studio.config import project
 from studio.storage import programs
 from studio.storage.cluster import Cluster, folder_mode
-from tests.postgres import empty_database, start_server
+from tests.postgres import empty_database, skip_disk_syncs, start_server
 
 ROOT = Path(__file__).parent
 USERS_OWN = re.compile(
@@ -28,12 +29,29 @@ USERS_OWN = re.compile(
     re.IGNORECASE,
 )
 OPT_IN = {
+    "exhaustive": "is a further case of a behaviour that the default run samples",
     "install": "installs the package or Postgres, over the network",
     "real_model": "downloads a small model and serves it with llama-server",
     "unwilling_model": "runs a lesson again, on a model that never calls a tool",
     "soak": "runs three workers under random faults for up to five minutes",
     "own_key": "calls a paid model with the key in your environment or .env",
 }
+SLOW = [
+    "tests/course/test_unwilling_model.py",
+    "tests/test_install.py",
+    "tests/models/test_real_model.py",
+    "tests/views/test_explorer_in_browser.py",
+    "tests/durability/",
+    "tests/test_workers.py",
+    "tests/views/test_in_browser.py",
+    "tests/test_docs.py",
+    "tests/test_lab.py",
+    "tests/test_conftest.py",
+    "tests/released/",
+    "tests/tools/test_mcp.py",
+    "tests/storage/",
+    "notebooks/",
+]
 SESSION = pytest.StashKey[dict]()
 collect_ignore_glob = ["tests/released/*/project"]  # test_released.py runs each in a folder of its own
 # These send signals, run shell scripts, or keep a cluster in a folder that Windows makes too private.
@@ -99,8 +117,15 @@ def open_session(config, stack):
         STUDIO_UNDERSTUDY_DELAY="0",
         IPYTHONDIR=str(folder / "ipython"),
     )
+    # Without cached bytecode, each process that a test starts would compile LangChain again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    if not config.getoption("exhaustive"):
+        os.environ.setdefault("STUDIO_TEST_EXAMPLES", "8")  # of random teams
+        paths = [str(ROOT / "tests" / "quick_start"), os.environ.get("PYTHONPATH")]
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     stack.callback(Cluster(folder / "home").stop)
     server, kind = start_server(stack, folder / "server")
+    skip_disk_syncs(server)
     return {"server": server, "kind": kind, "model": model, "folder": str(folder)}
 
 
@@ -125,6 +150,10 @@ def find_chromium():
 
 
 def pytest_collection_modifyitems(config, items):
+    if not config.getoption("exhaustive"):  # deselected, because so many skips would bury the report
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("exhaustive")])
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
+    items.sort(key=place_in_queue)
     reasons = {
         name: f"{what}: opt in with {flag(name)}"
         for name, what in OPT_IN.items()
@@ -136,6 +165,16 @@ def pytest_collection_modifyitems(config, items):
         for marker in item.iter_markers():
             if marker.name in reasons:
                 item.add_marker(pytest.mark.skip(reason=reasons[marker.name]))
+
+
+def place_in_queue(item):
+    """Sort the slow files first, so that no worker begins one when the others are nearly done."""
+    return next((place for place, start in enumerate(SLOW) if item.nodeid.startswith(start)), len(SLOW))
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not config.getoption("exhaustive"):
+        terminalreporter.write_line("Large matrices were sampled. Add --exhaustive to run every case.")
 
 
 def pytest_collectstart(collector):
@@ -163,9 +202,11 @@ def pytest_collectstart(collector):
 
 @pytest.fixture(autouse=True)
 def restored_environment():
-    """Reading a `.env` changes the environment, and `--debug` the log. The next test must not see that."""
+    """Undo what a test leaves in this process: a `.env`'s variables, the log's level and loaded projects."""
+    loaded = set(project.LOADED)
     with mock.patch.dict(os.environ):
         yield
+    project.LOADED.intersection_update(loaded)  # `list_runs` would read the folder of every earlier test
     logging.getLogger("studio").setLevel(logging.NOTSET)
 
 

@@ -34,6 +34,14 @@ def start_server(stack, folder):
     return cluster.url(), f"a throwaway private cluster ({why})"
 
 
+def skip_disk_syncs(server):
+    """Stop a throwaway server from waiting for the disk. Tests that crash Postgres start their own."""
+    with psycopg.connect(server, autocommit=True) as connection:
+        connection.execute("alter system set fsync = off")
+        connection.execute("alter system set full_page_writes = off")
+        connection.execute("select pg_reload_conf()")
+
+
 def start_container(stack, image):
     from testcontainers.community.postgres import PostgresContainer
     from testcontainers.core.docker_client import DockerClient

@@ -54,6 +54,7 @@ def write_notebook(path, *cells):
     nbformat.write(new_notebook(cells=cells), path)
 
 
+@pytest.mark.exhaustive
 def test_notebooks_are_compared_strictly_and_see_nothing_of_the_users(tmp_path, scratch):
     (tmp_path / "user.env").write_text("OPENAI_API_KEY=sk-file\n")
     isolated = """
@@ -90,17 +91,22 @@ def test_does_not_ask():
 @pytest.mark.real_model
 def test_was_not_opted_into():
     assert False
+@pytest.mark.exhaustive
+def test_is_a_further_case():
+    assert False
 """)
     inner = start_pytest(tmp_path, scratch, "--own-key", STUDIO_ENV_FILE=str(tmp_path / "user.env"))
-    assert "2 passed, 1 skipped" in inner.communicate(timeout=120)[0]
+    assert "2 passed, 1 skipped, 1 deselected" in inner.communicate(timeout=120)[0]
 
 
+@pytest.mark.exhaustive
 def test_a_required_container_engine_that_is_missing_fails_the_run(tmp_path, scratch):
     inner = start_pytest(tmp_path, scratch, STUDIO_TEST_DB="container", DOCKER_HOST=f"unix://{scratch}/none")
     assert "STUDIO_TEST_DB=container, but no container" in inner.communicate(timeout=120)[0]
     assert inner.returncode == pytest.ExitCode.USAGE_ERROR
 
 
+@pytest.mark.exhaustive
 def test_an_interrupted_run_leaves_no_process_or_folder(tmp_path, scratch):
     os.mkfifo(started := tmp_path / "started")
     code = f"import time; open({str(started)!r}, 'w').close(); time.sleep(100)"

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from studio.cli.lab import copy_course
+from tests.exhaustive import sample
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -31,9 +32,7 @@ def code(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize(
-        "page", [page for page in PAGES if code(page, language)], ids=lambda p: p.name
-    )
+    return [page for page in PAGES if code(page, language)]
 
 
 @pytest.fixture
@@ -44,14 +43,14 @@ def course(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
-@pages_with("python")
+@pytest.mark.parametrize("page", pages_with("python"), ids=lambda page: page.name)
 def test_the_python_examples_run(page, course):
     program = compile(code(page, "python"), page.name, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
     if inspect.iscoroutine(started := eval(program, {"__name__": "example"})):
         asyncio.run(started)
 
 
-@pages_with("sh")
+@pytest.mark.parametrize("page", sample(pages_with("sh"), ROOT / "README.md"), ids=lambda page: page.name)
 def test_the_commands_run(page, course):
     script = ELSEWHERE.sub("", code(page, "sh")).replace("uv run ", "")  # we are in that environment already
     done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True)

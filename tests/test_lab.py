@@ -15,6 +15,7 @@ from studio.config import settings
 from studio.errors import UsageError
 from tests.browser import Lab, expect
 from tests.browser import launch as launch_browser
+from tests.exhaustive import sample
 from tests.jupyter import studio_lab, survivors
 
 CHECKOUT = Path(__file__).parents[1]
@@ -35,7 +36,7 @@ def launch(monkeypatch):
     return launch
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", sample([signal.SIGINT, signal.SIGTERM], signal.SIGINT))
 def test_lab_opens_lesson_00_on_this_python_and_leaves_no_process(tmp_path, monkeypatch, stop):
     decoy = tmp_path / "data/kernels/python3"
     decoy.mkdir(parents=True)
@@ -58,6 +59,7 @@ def test_lab_opens_lesson_00_on_this_python_and_leaves_no_process(tmp_path, monk
 
 
 @pytest.mark.browser
+@pytest.mark.exhaustive
 def test_env_is_made_and_edited_in_the_file_browser_as_lesson_00_says(tmp_path, chromium):
     (tmp_path / ".ruff_cache").mkdir()
     with launch_browser(chromium) as browser, Lab(tmp_path) as jupyter:

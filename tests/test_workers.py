@@ -30,6 +30,7 @@ from studio.models.understudy.rules import Understudy
 from studio.storage.cluster import Cluster
 from studio.storage.event_loop import Job
 from studio.workers import queue_name, submit
+from tests.exhaustive import sample
 from tests.loopback import Loopback
 from tests.scripts import agent, call, echo, fault, said
 
@@ -108,6 +109,7 @@ def jobs(sql):
     return sql("SELECT status::text FROM procrastinate_jobs ORDER BY id")
 
 
+@pytest.mark.exhaustive
 def test_forty_films_finish_on_three_workers_though_one_is_killed(server, start, sql, monkeypatch):
     monkeypatch.setenv("STUDIO_HEARTBEAT", "1")
     film, calm = packaged("llm_config"), threading.Event()
@@ -137,7 +139,9 @@ def test_forty_films_finish_on_three_workers_though_one_is_killed(server, start,
     assert Counter(sent[json.dumps(request)] for request in in_flight) == {1: 8, 2: 4}
 
 
-@pytest.mark.parametrize(("how", "code"), [(signal.SIGTERM, 0), (signal.SIGINT, 130)])
+@pytest.mark.parametrize(
+    ("how", "code"), sample([(signal.SIGTERM, 0), (signal.SIGINT, 130)], (signal.SIGTERM, 0))
+)
 def test_a_stopped_worker_hands_its_job_back_at_once(server, poet, start, sql, tmp_path, how, code):
     (tmp_path / "poet.yml").write_text("system_prompt: Write.")
     held, thread_id = server.hold(1), submit(poet, "An ode")

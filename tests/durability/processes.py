@@ -13,10 +13,8 @@ from itertools import count
 from studio import Agency, cli
 from studio.storage.connection import Connection
 
-IMPORTED_LATE = """pytest studio.config studio.views.live rich._emoji_codes httpcore2 anyio._backends._asyncio
-openai.resources.chat openai.lib.streaming.chat openai.types.chat langchain_core.tracers.context"""
 FORKS = multiprocessing.get_context("spawn" if sys.platform == "win32" else "forkserver")
-FORKS.set_forkserver_preload([__name__, *IMPORTED_LATE.split()])
+FORKS.set_forkserver_preload(["tests.durability.preloaded"])
 
 
 def until(condition, what, seconds=60):

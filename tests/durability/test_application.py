@@ -30,7 +30,11 @@ DESK = packaged("notebooks") / "support_desk"
 pytestmark = pytest.mark.usefixtures("fresh_database")
 
 
-@pytest.mark.parametrize("commands", [["run"] * 8, ["run", "submit"] * 4], ids=["run", "mixed"])
+@pytest.mark.parametrize(
+    "commands",
+    [pytest.param(["run"] * 8, marks=pytest.mark.exhaustive), ["run", "submit"] * 4],
+    ids=["run", "mixed"],
+)
 def test_eight_processes_with_one_key_leave_one_run_with_eight_turns(solo, start, commands):
     processes = [start(command, f"m{n}", "--key", "T-1") for n, command in enumerate(commands)]
     [thread_id] = {process.wait().thread_id for process in processes}
@@ -181,6 +185,7 @@ def test_decisions_and_answers_can_be_queued_and_each_is_applied_once(monkeypatc
     assert answers["go"].startswith("did 2 to Rome by train") and answers["thanks"] == "did thanks"
 
 
+@pytest.mark.exhaustive
 def test_a_hand_off_survives_a_kill_after_every_write(server, start, monkeypatch):
     monkeypatch.setenv("STUDIO_CONFIG", str(DESK))
     server.play(

@@ -16,6 +16,7 @@ import studio
 from studio.storage.cluster import Cluster
 from tests.durability.processes import until
 from tests.durability.stored import sql, turns, whole
+from tests.exhaustive import sample
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
 PASSWORD = "p@ss/w%rd"
@@ -122,7 +123,7 @@ def pgbouncer(mode, folder, in_turn=0):
 
 
 @pytest.mark.skipif(not PGBOUNCER, reason="PgBouncer is not installed")
-@pytest.mark.parametrize("warm", [0, 2, 4])
+@pytest.mark.parametrize("warm", sample([0, 2, 4], 2))
 @pytest.mark.parametrize("in_turn", [0, 1], ids=["last-used", "round-robin"])
 def test_pgbouncer_in_transaction_mode_is_refused_with_the_reason(
     solo, server, start, tmp_path, monkeypatch, warm, in_turn

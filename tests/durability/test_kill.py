@@ -14,6 +14,7 @@ from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault
 from tests.durability.processes import command, dying_after_write, streamed, until
 from tests.durability.stored import shape, turns, whole
+from tests.exhaustive import sample
 from tests.loopback import unwilling
 
 IDEA, NOTE = "Create a short film about a lighthouse keeper", "Make the ending darker"
@@ -79,12 +80,13 @@ def team(request, server, tmp_path, monkeypatch):
     return Team(getattr(request, "param", "film"), server, tmp_path, monkeypatch)
 
 
-def each_call(*names):
-    points = [(name, number) for name in names for number in range(1, CALLS[name] + 1)]
-    return pytest.mark.parametrize(("team", "number"), points, indirect=["team"])
+def each_call(**sampled):
+    """Try each model call of the teams named. The default run tries the one whose number is given."""
+    points = [(name, number) for name in sampled for number in range(1, CALLS[name] + 1)]
+    return pytest.mark.parametrize(("team", "number"), sample(points, *sampled.items()), indirect=["team"])
 
 
-@each_call("film", "parallel", "company", "unwilling")
+@each_call(film=8, parallel=5, company=3, unwilling=6)
 @pytest.mark.parametrize("tokens", [False, True], ids=["whole", "streamed"])
 def test_after_a_kill_at_any_call_resume_repeats_only_the_calls_in_flight(team, number, tokens, start):
     arguments, how = ([IDEA], streamed) if tokens else (["run", IDEA], command)
@@ -95,7 +97,7 @@ def test_after_a_kill_at_any_call_resume_repeats_only_the_calls_in_flight(team, 
     assert sorted(team.answered) == team.requests
 
 
-@each_call("parallel", "company", "unwilling")
+@each_call(parallel=3, company=5, unwilling=9)
 def test_after_a_kill_at_any_call_a_new_message_works(team, number, start):
     process = team.stuck_at(number, start, "run", IDEA)
     process.kill()
@@ -109,7 +111,7 @@ def test_after_a_kill_at_any_call_a_new_message_works(team, number, start):
     assert len(record.usage.model_calls) == len(team.answered)
 
 
-@pytest.mark.parametrize("team", ["film", "company", "unwilling"], indirect=True)
+@pytest.mark.parametrize("team", sample(["film", "company", "unwilling"], "company"), indirect=True)
 def test_a_run_that_is_killed_between_calls_after_every_single_write_pays_for_nothing_twice(team, start):
     """Each life stores the run's row, then one step more, and dies."""
     start(1, "run", IDEA, through=dying_after_write).wait(-signal.SIGKILL)
@@ -136,7 +138,10 @@ def test_the_studio_command_is_killed_listed_as_stopped_and_resumed(team, start)
 
 @pytest.mark.parametrize(
     ("team", "number", "how"),
-    [("film", 1, command), ("film", 3, None), ("parallel", 5, command), ("company", 3, command)],
+    sample(
+        [("film", 1, command), ("film", 3, None), ("parallel", 5, command), ("company", 3, command)],
+        ("parallel", 5, command),
+    ),
     indirect=["team"],
 )
 def test_ctrl_c_exits_with_130_and_says_how_to_go_on(team, number, how, start):
@@ -146,6 +151,7 @@ def test_ctrl_c_exits_with_130_and_says_how_to_go_on(team, number, how, start):
     assert sorted(team.answered) == team.requests
 
 
+@pytest.mark.exhaustive
 def test_a_retake_that_is_killed_after_every_write_ends_as_its_source_did_though_that_is_gone(team, start):
     source = team.agency.run(NOTE, team.agency.run(IDEA).thread_id)
     expected, paid = (source.text, shape(source.record)), len(team.answered)

@@ -9,6 +9,7 @@ import pytest
 from studio import Agency, list_runs, load_run
 from studio.workers import submit
 from tests.durability.processes import dying_after_write, until
+from tests.exhaustive import sample
 from tests.scripts import call, fault
 
 ROWS = "SELECT (SELECT count(*) FROM checkpoints), (SELECT count(*) FROM checkpoint_writes)"
@@ -95,7 +96,7 @@ def with_graph(team, name):
     team(boss_yml=boss, researcher_yml=f"graph: research.py:{name}", research_py=RESEARCH)
 
 
-@pytest.mark.parametrize("number", range(1, 6))
+@pytest.mark.parametrize("number", sample(range(1, 6), 3))
 def test_after_a_kill_at_any_call_a_create_agent_worker_repeats_only_that_call(team, server, start, number):
     with_graph(team, "graph")
     server.play(model := Model("tide", "tide"))
@@ -108,6 +109,7 @@ def test_after_a_kill_at_any_call_a_create_agent_worker_repeats_only_that_call(t
     assert run.text.endswith("six") and list(model.answered.values()) == [1] * 5 and run.usage.calls == 5
 
 
+@pytest.mark.exhaustive
 def test_killed_after_every_write_it_pays_for_nothing_twice_and_each_answer_meets_its_question(
     team, server, start, fresh_database
 ):

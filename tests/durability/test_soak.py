@@ -1,6 +1,6 @@
 """Three workers under random kills, freezes, database restarts and a stalled proxy.
 
-CI runs a short form. `--soak` runs 200 messages, and `STUDIO_TEST_SEED` chooses other faults.
+`--exhaustive` runs 16 messages and `--soak` 200, and `STUDIO_TEST_SEED` chooses other faults.
 """
 
 import os
@@ -48,7 +48,9 @@ def pending():
     return {job for (job,) in sql("SELECT id FROM procrastinate_jobs")}
 
 
-@pytest.mark.parametrize("messages", [16, pytest.param(200, marks=pytest.mark.soak)])
+@pytest.mark.parametrize(
+    "messages", [pytest.param(16, marks=pytest.mark.exhaustive), pytest.param(200, marks=pytest.mark.soak)]
+)
 def test_every_message_is_answered_once_and_in_order(solo, server, start, tmp_path, monkeypatch, messages):
     chance, deadline = random.Random(os.environ.get("STUDIO_TEST_SEED", "0")), time.monotonic() + 280
     solo.write_text("system_prompt: Answer.\ntools: tools.py:work")

@@ -10,6 +10,7 @@ from studio import Agency, load_run
 from studio.workers import submit
 from tests.durability.processes import until
 from tests.durability.stored import sql, turns, whole
+from tests.exhaustive import sample
 from tests.scripts import call, echo
 
 TOOLS = """
@@ -65,7 +66,7 @@ def end_connections():
     sql(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
 
 
-@pytest.mark.parametrize("upset", ["sigterm", "lost connection"])
+@pytest.mark.parametrize("upset", sample(["sigterm", "lost connection"], "sigterm"))
 def test_a_tool_that_runs_on_keeps_its_run_from_the_next_worker(solo, start, log, upset):
     thread_id, first = submit(Agency.load(), "slow"), start("worker")
     until(log, "the tool")
@@ -118,6 +119,7 @@ def refuse(table, condition):
     return lambda: sql(f"ALTER TABLE {table} DROP CONSTRAINT refusal")
 
 
+@pytest.mark.exhaustive
 def test_a_job_whose_reply_can_never_be_stored_backs_off_and_is_given_up(server, start, monkeypatch):
     monkeypatch.setenv("STUDIO_HEARTBEAT", "0.1")
     thread_id = submit(Agency.load(), "one")
@@ -129,7 +131,7 @@ def test_a_job_whose_reply_can_never_be_stored_backs_off_and_is_given_up(server,
     assert Agency.load().resume(thread_id).text == "did one"
 
 
-@pytest.mark.parametrize("way_on", ["resume", "submit"])
+@pytest.mark.parametrize("way_on", sample(["resume", "submit"], "resume"))
 def test_a_message_that_is_given_up_before_it_is_stored_is_kept_in_its_place(start, monkeypatch, way_on):
     monkeypatch.setenv("STUDIO_HEARTBEAT", "0.1")
     agency = Agency.load()

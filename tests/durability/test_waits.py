@@ -172,6 +172,7 @@ def test_a_write_that_is_refused_fails_no_other_runs_write():
     assert sql("SELECT prompt FROM studio_prompts") == [("ok",)]
 
 
+@pytest.mark.exhaustive
 def test_a_step_of_150_results_of_a_megabyte_is_stored():
     ran = []
 
@@ -187,6 +188,7 @@ def test_a_step_of_150_results_of_a_megabyte_is_stored():
     assert [len(each.text) for each in results] == [999_000] * 150 and len(ran) == 150
 
 
+@pytest.mark.exhaustive
 def test_two_hundred_tools_may_each_wait_for_a_run_with_a_tool_of_its_own():
     together = threading.Barrier(200, timeout=60)
 

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 from studio import Agency
+from tests.exhaustive import sample
 
 RELEASES = [program.parent for program in sorted(Path(__file__).parent.glob("*/program.py"))]
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
 @pytest.fixture(autouse=True)
@@ -29,10 +29,13 @@ def output_of(*arguments, folder):
     return done.stdout
 
 
+@pytest.mark.parametrize("release", sample(RELEASES, RELEASES[-1]), ids=lambda folder: folder.name)
 def test_a_program_that_uses_all_of_a_release_still_runs(release, tmp_path, fresh_database):
     assert output_of(release / "program.py", folder=tmp_path).endswith("All is as it was.\n")
 
 
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_the_project_that_a_release_wrote_still_runs_and_passes_its_test(release, tmp_path):
     project = shutil.copytree(release / "project", tmp_path / "project")
     run = Agency.load(project / "llm_config").run("Order A-1002 has not arrived")

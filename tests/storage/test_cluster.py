@@ -13,9 +13,11 @@ from studio.errors import DatabaseError
 from studio.storage import cluster as module
 from studio.storage import programs
 from studio.storage.cluster import Cluster
+from tests.exhaustive import sample
 
 as_root = pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="needs root")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")
+ODD = "a,b 'c' \"d\" $HOME `e` é%20&#?"
 IMPORT = "import os, sys, psycopg; from studio.storage.cluster import Cluster\n"
 
 
@@ -88,9 +90,7 @@ def test_starting_a_running_cluster_runs_no_program(cluster, monkeypatch):
     assert server_pid(cluster) == pid
 
 
-@pytest.mark.parametrize(
-    "name", ["My Files", "long" * 40, "a,b 'c' \"d\" $HOME `e` é%20&#?"], ids=["space", "long", "odd"]
-)
+@pytest.mark.parametrize("name", sample(["My Files", "long" * 40, ODD], ODD), ids=["space", "long", "odd"])
 def test_psql_accepts_the_url_whatever_the_home_is_called(name):
     with tempfile.TemporaryDirectory() as folder:
         cluster = Cluster(Path(folder, name))

@@ -34,6 +34,7 @@ def test_a_server_in_yaml_gives_text_failures_and_images_and_can_need_approval(t
 
 
 @pytest.mark.filterwarnings("ignore:.*is in beta")
+@pytest.mark.exhaustive
 def test_a_session_that_the_user_has_opened_works_under_arun():
     from langchain.mcp import MCPAdapter
 
@@ -67,6 +68,7 @@ def test_a_server_that_cannot_start_is_named_when_the_team_is_built(entry, cause
         Agency(Agent("pilot", "Pilot.", mcp_servers={"harbour": entry}))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("ending", ["", "os.kill(os.getpid(), 9)"])
 def test_a_server_ends_with_the_process_that_started_it(ending):
     program = f"""import os, sys
