@@ -41,7 +41,7 @@ def test_after_an_edit_to_a_prompt_it_fails_and_names_the_agent_and_the_differen
 def test_the_explorer_opens_the_file_and_retakes_it_with_an_edited_prompt(tmp_path):
     team = shutil.copytree(REAL / "with_contracts", tmp_path / "team")
     explorer = studio.Explorer(studio.Agency.load(team), team / "film.json")
-    assert "in a file" in explorer.read_only and explorer.panel.go.disabled
+    assert "in a file" in explorer.read_only and explorer.panel.send.disabled
     (team / "scene_planner.yml").write_text((team / "scene_planner.yml").read_text() + "  Use no rain.\n")
     (team / "checks.py").write_text("def same_names_throughout(report): pass")  # the understudy has its own
     explorer.panel.retake.click()

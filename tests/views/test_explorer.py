@@ -19,7 +19,7 @@ def solo(replies, **keys):
 
 def send(explorer, text):
     explorer.panel.message.value = text
-    press(explorer, explorer.panel.go)
+    press(explorer, explorer.panel.send)
 
 
 def press(explorer, button):
@@ -110,6 +110,17 @@ def test_each_waiting_call_is_decided_by_itself():
     assert "Not Eve." in agency.agents["solo"].model.requests[-1]["messages"][-1]["content"]
 
 
+def test_a_cards_boxes_take_text_while_its_buttons_wait_for_the_explorer(monkeypatch):
+    explorer, listed = Explorer(*waiting_on_an_email()), threading.Event()
+    monkeypatch.setattr("studio.views.explorer.controller.list_runs", lambda: listed.wait(60) and [])
+    explorer.refresh()
+    _, changes, reason, reject, approve = explorer.panel.approvals.children[0].children
+    disabled = [control.disabled for control in (changes, reason, reject, approve)]
+    listed.set()
+    assert disabled == [False, False, True, True]
+    assert explorer.wait(60) and not reject.disabled
+
+
 def test_a_failure_shows_in_the_panel_and_the_run_can_be_resumed():
     explorer = Explorer(solo([ScriptedModel.fault(401), "Fine"]))
     send(explorer, "Go")
@@ -139,7 +150,7 @@ def test_any_stored_run_opens_and_another_teams_is_read_only():
     explorer.panel.picker.value = theirs.thread_id
     assert explorer.wait(60)
     assert "Their idea" in pane(explorer) and UNDERSTUDY in explorer.panel.status.value
-    assert explorer.panel.go.disabled and "another team" in explorer.panel.notices.value
+    assert explorer.panel.send.disabled and "another team" in explorer.panel.notices.value
 
 
 def test_the_projects_team_is_read_again_for_each_run(tmp_path, monkeypatch):
@@ -148,9 +159,9 @@ def test_the_projects_team_is_read_again_for_each_run(tmp_path, monkeypatch):
     file = tmp_path / "llm_config/poet.yml"
     file.write_text("system_promt: Rhyme.")
     explorer = Explorer()
-    assert "poet.yml:1" in explorer.panel.notices.value and explorer.panel.go.disabled
+    assert "poet.yml:1" in explorer.panel.notices.value and explorer.panel.send.disabled
     file.write_text("system_prompt: Rhyme.")
-    press(explorer, explorer.panel.again)
+    press(explorer, explorer.panel.refresh)
     file.write_text("system_prompt: Never rhyme.")
     send(explorer, "Rain")
     assert "Never rhyme." in pane(explorer)
@@ -245,7 +256,7 @@ def test_refresh_reads_a_loaded_team_and_its_env_file_again(tmp_path, monkeypatc
     assert UNDERSTUDY in explorer.panel.status.value
     (tmp_path / "poet.yml").rename(tmp_path / "bard.yml")
     env.write_text("OPENAI_BASE_URL=http://model.invalid/v1")
-    press(explorer, explorer.panel.again)
+    press(explorer, explorer.panel.refresh)
     assert "bard" in pane(explorer) and UNDERSTUDY not in explorer.panel.status.value
 
 

@@ -26,7 +26,7 @@ from studio.views.progress import Progress
 from studio.views.tree import rows
 
 NO_RUN = Record("", "", [])
-REDRAW = 0.12  # the least time between two redraws, in seconds
+REDRAW_INTERVAL = 0.12  # the least time between two redraws, in seconds
 # Running a cell again takes its panel away and leaves its run going, so each panel knows of the others.
 EXPLORERS: "WeakSet[Explorer]" = WeakSet()
 
@@ -41,15 +41,27 @@ class Explorer:
         if not isinstance(agency, Agency | None):
             raise UsageError("Give an Agency, as in Explorer(Agency.load(DIR)), or Explorer(thread_id=ID).")
         self.agency = agency
+        """The team, or None while the project's cannot be loaded."""
         self.record = NO_RUN if thread_id is None else load_record(thread_id)
-        self.file = thread_id if thread_id and is_path(thread_id) else None  # if the open run is a saved one
-        self.source: Record | None = None  # of the last retake
+        """The open run. Its `thread_id` is empty if none is open."""
+        self.file = thread_id if thread_id and is_path(thread_id) else None
+        """The file that the open run was read from, if it is a saved one."""
+        self.source: Record | None = None
+        """The run that the last retake played again."""
         self.progress = Progress()
-        self.error = self.note = ""
-        self.busy = self.running = False
+        """What each agent is doing while a run goes on."""
+        self.error = ""
+        """The first error of the last action, if it had one."""
+        self.note = ""
+        """A remark that shows until the action ends, such as what it waits for."""
+        self.busy = False
+        """Whether an action is in progress. The explorer takes one at a time."""
+        self.running = False
+        """Whether that action runs the team, and so can be stopped."""
         self._worker: threading.Thread | None = None
         self._stopping = threading.Event()
         self.panel = Panel(self)
+        """The widgets."""
         EXPLORERS.add(self)
         self._attempt(self._load_team)
         self._work(lambda: None)
@@ -77,7 +89,7 @@ class Explorer:
 
         def play() -> None:
             before, retake = self.record, Retake(self.file or self.record.thread_id, redo, offline)
-            self._load_team()  # first, so that a slip in a prompt leaves the run open
+            self._load_team()  # first, so that a mistake in a prompt leaves the run open
             if self.other_team:
                 raise UsageError(f"{self.other_team} Open it with its own team to retake it.")
             try:
@@ -197,7 +209,7 @@ class Explorer:
             threading.Thread(target=asyncio.run, args=[self._watch(self._worker)], daemon=True).start()
 
     async def _watch(self, opener: threading.Thread | None) -> None:
-        """Keep up with a run that another process works on, until it rests or the user does anything else."""
+        """Keep up with a run that another process works on, until it ends, pauses or the user acts."""
         thread_id, stale = self.record.thread_id, asyncio.Event()
 
         async def consume() -> None:
@@ -206,7 +218,7 @@ class Explorer:
 
         consumer = asyncio.create_task(consume())
         while self._worker is opener and (stale.is_set() or not consumer.done()):
-            await asyncio.sleep(2 * REDRAW)
+            await asyncio.sleep(2 * REDRAW_INTERVAL)
             if stale.is_set() or consumer.done():
                 stale.clear()
                 with self.panel.lock:
@@ -216,7 +228,7 @@ class Explorer:
                         self.panel.draw()
 
     def _attempt(self, job: Callable[[], object]) -> None:
-        """An exception in a widget's callback or thread shows nowhere, so the panel shows the first."""
+        """Do a job and keep its error for the panel, because a widget's thread has nowhere to print it."""
         try:
             job()
         except Exception as error:
@@ -236,7 +248,7 @@ class Explorer:
         asyncio.run(self._follow(message, how))
 
     async def _follow(self, message: str | None, how: dict[str, Any]) -> None:
-        """Events give the tokens. All the rest is read from stored state, as in every other view."""
+        """Run the team and redraw as it works. Tokens come from events, and all else from stored state."""
         thread_id, stale = self.record.thread_id, False
 
         async def consume() -> None:
@@ -252,9 +264,9 @@ class Explorer:
                 with self.panel.lock:
                     self.progress.feed(event)
 
-        consumer, rest, behind = asyncio.create_task(consume()), REDRAW, False
+        consumer, interval, behind = asyncio.create_task(consume()), REDRAW_INTERVAL, False
         while not consumer.done():
-            await asyncio.wait([consumer], timeout=rest)
+            await asyncio.wait([consumer], timeout=interval)
             if self._stopping.is_set() and not consumer.cancelling():
                 consumer.cancel()
             began = time.monotonic()
@@ -262,7 +274,8 @@ class Explorer:
                 stale, behind = False, stale
                 self._attempt(lambda: self._reload(thread_id))
             self.panel.draw()
-            rest = max(REDRAW, 3 * (time.monotonic() - began))  # a large run is drawn less often
+            # A large run takes long to draw, so it is drawn less often.
+            interval = max(REDRAW_INTERVAL, 3 * (time.monotonic() - began))
         if not consumer.cancelled():
             self._attempt(consumer.result)
         self._reload(thread_id)

@@ -15,8 +15,8 @@ except ImportError:
     ) from None
 
 
-def responsive(control: Any) -> Any:
-    """Let a control be heard while a cell runs, where JupyterLab sends clicks to a subshell.
+def allow_while_busy(control: Any) -> Any:
+    """Let a control work while a cell runs, where JupyterLab sends clicks to a subshell, and return it.
 
     ipykernel 7.4 would send them on to the shell that made the control, which is the busy one.
     """
@@ -24,7 +24,7 @@ def responsive(control: Any) -> Any:
     return control
 
 
-class Field(anywidget.AnyWidget):
+class TextBox(anywidget.AnyWidget):
     """A text box that grows with its lines. Enter calls `submit`, and Shift+Enter starts a new line.
 
     A synced value is held back while the kernel is busy, so a click can overtake it. This box sends its
@@ -33,8 +33,11 @@ class Field(anywidget.AnyWidget):
     """
 
     value = Unicode().tag(sync=True)
+    """The text, as far as the kernel has received it."""
     placeholder = Unicode().tag(sync=True)
+    """The hint that an empty box shows."""
     disabled = Bool().tag(sync=True)
+    """Whether the box refuses typing."""
     _esm = """
     function render({ model, el }) {
       const box = el.appendChild(document.createElement("textarea"));
@@ -68,10 +71,11 @@ class Field(anywidget.AnyWidget):
     def __init__(self, placeholder: str = "") -> None:
         super().__init__(placeholder=placeholder)
         self.submit: Callable[[], object] = lambda: None
-        responsive(self).add_class("st-field")
-        self.on_msg(self.heard)
+        """The function that Enter calls."""
+        allow_while_busy(self).add_class("st-field")
+        self.on_msg(self._receive)
 
-    def heard(self, _: object, content: dict[str, Any], buffers: object) -> None:
+    def _receive(self, _: object, content: dict[str, Any], buffers: object) -> None:
         self.value = content["text"]
         if content["enter"]:
             self.submit()
@@ -83,10 +87,11 @@ class Field(anywidget.AnyWidget):
             self.send({"clear": text})
 
 
-class Sheet(anywidget.AnyWidget):
+class FoldingHTML(anywidget.AnyWidget):
     """HTML whose folds stay as the reader left them when it is drawn again."""
 
     value = Unicode().tag(sync=True)
+    """The HTML to show."""
     _esm = """
     function folds(el) {
       const seen = {};
@@ -110,15 +115,18 @@ class Sheet(anywidget.AnyWidget):
 
 
 def box(style: str, *children: Any) -> Any:
+    """Make a container with the CSS class `style`."""
     return widgets.Box(children).add_class(style)
 
 
 def button(text: str, action: Callable[[], object], style: str = "st-plain") -> Any:
-    made = responsive(widgets.Button(description=text)).add_class(style)
+    """Make a button that calls `action`, even while a cell runs."""
+    made = allow_while_busy(widgets.Button(description=text)).add_class(style)
     made.on_click(lambda _: action())
     return made
 
 
-def offer(control: Any, visible: object, enabled: object = True) -> None:
+def set_state(control: Any, visible: object, enabled: object = True) -> None:
+    """Show or hide a control, and enable or disable it."""
     control.layout.display = None if visible else "none"
     control.disabled = not enabled
