@@ -29,7 +29,7 @@ USERS_OWN = re.compile(
     re.IGNORECASE,
 )
 OPT_IN = {
-    "exhaustive": "is a further case of a behaviour that the default run samples",
+    "exhaustive": "is a further case of a matrix, or a slow end-to-end variant",
     "install": "installs the package or Postgres, over the network",
     "real_model": "downloads a small model and serves it with llama-server",
     "unwilling_model": "runs a lesson again, on a model that never calls a tool",
@@ -79,7 +79,9 @@ def pytest_addoption(parser):
 
 def pytest_xdist_auto_num_workers(config):
     """The whole suite runs in parallel. Chosen files run in this process, which starts sooner."""
-    return 0 if config.option.file_or_dir or config.option.usepdb else min(os.cpu_count() or 1, 4)
+    if config.option.file_or_dir or config.option.usepdb:
+        return 0
+    return min((os.cpu_count() or 1) + 1, 4)  # one more than the cores, because many tests wait for a timeout
 
 
 def pytest_configure(config):
@@ -120,7 +122,7 @@ def open_session(config, stack):
     # Without cached bytecode, each process that a test starts would compile LangChain again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if not config.getoption("exhaustive"):
-        os.environ.setdefault("STUDIO_TEST_EXAMPLES", "8")  # of random teams
+        os.environ.setdefault("STUDIO_TEST_EXAMPLES", "8")  # random teams for each property
         paths = [str(ROOT / "tests" / "quick_start"), os.environ.get("PYTHONPATH")]
         os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
     stack.callback(Cluster(folder / "home").stop)
@@ -174,7 +176,7 @@ def place_in_queue(item):
 
 def pytest_terminal_summary(terminalreporter, config):
     if not config.getoption("exhaustive"):
-        terminalreporter.write_line("Large matrices were sampled. Add --exhaustive to run every case.")
+        terminalreporter.write_line("Add --exhaustive for every case of each matrix, and the slow variants.")
 
 
 def pytest_collectstart(collector):

@@ -154,6 +154,7 @@ def test_a_worker_catches_up_with_an_edit_inside_a_graph():
         reaches("paused", submit(Agency.load(), "News"))
 
 
+@pytest.mark.exhaustive
 def test_and_with_a_comment_that_another_process_has_seen(log):
     with working(Agency.load()):
         until(lambda: "Working on the queue" in log())

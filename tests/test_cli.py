@@ -178,6 +178,7 @@ def test_a_pause_shows_each_call_and_commands_that_decide_it(studio, server):
     assert Path("published.txt").read_text() == "Yes"
 
 
+@pytest.mark.exhaustive
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_the_id_comes_at_once_a_second_writer_waits_and_ctrl_c_says_how_to_go_on(studio, server):
     held = server.hold(1)
@@ -195,6 +196,7 @@ def test_the_id_comes_at_once_a_second_writer_waits_and_ctrl_c_says_how_to_go_on
             held.release()
 
 
+@pytest.mark.exhaustive
 def test_a_run_finishes_though_its_reader_has_gone(studio, server):
     held = server.hold(1)
     with start("run", "Hello") as process:

@@ -14,6 +14,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from tests.jupyter import survivors
 
+pytestmark = pytest.mark.exhaustive  # each starts another pytest, with a server of its own
 CHECKOUT = Path(__file__).parents[1]
 
 
@@ -54,7 +55,6 @@ def write_notebook(path, *cells):
     nbformat.write(new_notebook(cells=cells), path)
 
 
-@pytest.mark.exhaustive
 def test_notebooks_are_compared_strictly_and_see_nothing_of_the_users(tmp_path, scratch):
     (tmp_path / "user.env").write_text("OPENAI_API_KEY=sk-file\n")
     isolated = """
@@ -99,14 +99,12 @@ def test_is_a_further_case():
     assert "2 passed, 1 skipped, 1 deselected" in inner.communicate(timeout=120)[0]
 
 
-@pytest.mark.exhaustive
 def test_a_required_container_engine_that_is_missing_fails_the_run(tmp_path, scratch):
     inner = start_pytest(tmp_path, scratch, STUDIO_TEST_DB="container", DOCKER_HOST=f"unix://{scratch}/none")
     assert "STUDIO_TEST_DB=container, but no container" in inner.communicate(timeout=120)[0]
     assert inner.returncode == pytest.ExitCode.USAGE_ERROR
 
 
-@pytest.mark.exhaustive
 def test_an_interrupted_run_leaves_no_process_or_folder(tmp_path, scratch):
     os.mkfifo(started := tmp_path / "started")
     code = f"import time; open({str(started)!r}, 'w').close(); time.sleep(100)"

@@ -90,6 +90,7 @@ def test_a_conversation_that_has_outgrown_its_model_goes_on_with_its_first_messa
     assert "Part 0." in json.dumps(desk.model.requests[-1]) and "leaves out" in caplog.text
 
 
+@pytest.mark.exhaustive
 def test_an_mcp_servers_link_reaches_the_model_as_text():
     server = {"command": sys.executable, "args": [str(Path(__file__).parent / "tools" / "link_server.py")]}
     desk = agent("desk", provider, mcp_servers={"charts": server})
@@ -164,6 +165,7 @@ def places(value, path=()):
     return [place for key, item in items for place in [(*path, key), *places(item, (*path, key))]]
 
 
+@pytest.mark.exhaustive
 def test_whatever_value_a_file_has_anywhere_it_is_drawn_or_refused(saved, tmp_path):
     values = [None, 7, 1e308, True, "`<i>x", [], [None], ["`<i>x"], {}, {"a": None}]
     changes = [(place, value) for place in places(saved) for value in values]

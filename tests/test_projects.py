@@ -202,6 +202,7 @@ def test_a_new_starter_project_asks_for_it_wherever_it_is_run_from():
     assert "two wool blankets" in by_init("desk").run(ORDER).text
 
 
+@pytest.mark.exhaustive
 def test_a_worker_with_no_key_does_not_start():
     by_init("desk")
     Path("desk/llm_config/understudy.toml").unlink()

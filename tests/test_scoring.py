@@ -23,6 +23,7 @@ def test_the_hero_must_be_named_in_story_and_scenes(scenes, hero):
     assert scoring.hero_throughout(film) == hero
 
 
+@pytest.mark.exhaustive
 def test_the_benchmark_measures_a_users_own_server(monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     with Loopback(unwilling) as server:

@@ -19,6 +19,7 @@ def test_the_starter_runs_on_the_understudy_and_uses_its_tool(tmp_path):
     assert any("wool blankets" in message.text for message in messages if message.tool == "look_up_order")
 
 
+@pytest.mark.exhaustive
 def test_its_test_passes_without_the_users_model_or_database(tmp_path):
     write_starter(tmp_path)
     with Loopback([]) as server:

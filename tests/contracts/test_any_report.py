@@ -12,6 +12,7 @@ import pytest
 
 import studio
 from studio import Agency, RunFailed, ScriptedModel
+from tests.exhaustive import sample
 from tests.scripts import agent, call
 
 NAMES = ["Alpha", "Beta", "Gamma"]
@@ -135,7 +136,7 @@ def check_attachments(play, reader):
                 assert all(each in text for each in wanted), "a result of a fan-out is missing"
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", sample(SEEDS, *SEEDS[:8]))
 def test_each_sentence_is_from_this_task_or_was_kept_and_no_result_of_a_fan_out_is_missing(seed):
     play, earlier = Play(random.Random(seed)), {}
     agency = play.team()

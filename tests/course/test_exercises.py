@@ -52,10 +52,16 @@ each_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exerci
 
 
 def each_answer(kind):
+    """Try each answer of this kind. The default run tries the first of each exercise."""
     return pytest.mark.parametrize(
         ("exercise", "answer"),
         [
-            pytest.param(exercise, answer, id=f"{exercise.name}-{number}")
+            pytest.param(
+                exercise,
+                answer,
+                id=f"{exercise.name}-{number}",
+                marks=[] if number == 1 else [pytest.mark.exhaustive],
+            )
             for exercise in EXERCISES
             for number, answer in enumerate(exercise.others.get(kind, []), 1)
         ],

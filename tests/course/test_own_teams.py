@@ -41,6 +41,7 @@ def test_a_second_run_of_lesson_12_keeps_and_uses_the_learners_edits(course, cap
     assert "saffron" in printed
 
 
+@pytest.mark.exhaustive
 def test_the_ping_of_lesson_12_follows_an_edit_to_the_env_file(course, capsys, monkeypatch):
     monkeypatch.delenv("STUDIO_ENV_FILE")
     (course / ".env").write_text("STUDIO_MODEL=understudy\n")

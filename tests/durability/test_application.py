@@ -227,6 +227,7 @@ def read_events(client, headers, most=None):
     return [tuple(line.partition(": ")[2] for line in lines[at : at + 3]) for at in range(0, len(lines), 3)]
 
 
+@pytest.mark.exhaustive
 def test_a_client_that_drops_its_stream_gets_each_event_once_and_never_another_customers(desk, server, start):
     ann, bob = {"x-customer": "ann"}, {"x-customer": "bob"}
     server.play([call("transfer_to_billing"), "We will look."])

@@ -123,6 +123,7 @@ def test_a_run_that_is_killed_between_calls_after_every_single_write_pays_for_no
     assert sorted(team.answered) == team.requests
 
 
+@pytest.mark.exhaustive
 def test_the_studio_command_is_killed_listed_as_stopped_and_resumed(team, start):
     process = team.stuck_at(5, start, "run", IDEA, through=None)
     assert load_run(process.thread_id).state == "running"

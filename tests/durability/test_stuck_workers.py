@@ -89,6 +89,7 @@ def test_a_tools_forked_child_does_not_keep_a_dead_runs_lock(start, log):
         os.kill(int(orphan), signal.SIGKILL)
 
 
+@pytest.mark.exhaustive
 def test_a_frozen_workers_runs_take_no_slot_of_another(server, start):
     holds, frozen = [server.hold(1), server.hold(2)], start("worker")
     threads = [submit(Agency.load(), text) for text in ("one", "two")]

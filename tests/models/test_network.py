@@ -112,6 +112,7 @@ def test_a_proxy_that_cannot_be_used_says_what_to_set(server, closed_port, monke
     assert pilot(server).run("When?").text == "At six."
 
 
+@pytest.mark.exhaustive
 def test_the_understudy_and_the_scripted_model_ignore_proxies(closed_port):
     # In a new process, because LangChain warns of a proxy only once.
     program = (

@@ -308,6 +308,7 @@ def on_claude(server, tide, tmp_path, monkeypatch):
     return from_recipe("Anthropic, and other providers", server, tmp_path, tide)
 
 
+@pytest.mark.exhaustive
 @both_ways
 def test_the_anthropic_recipe_calls_tools_and_sends_signed_thinking_back(server, tide, on_claude, streamed):
     thinking = {"type": "thinking", "thinking": "Look it up.", "signature": "signed"}

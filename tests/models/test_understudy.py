@@ -363,6 +363,7 @@ BITS += [
 TEXT = st.lists(st.sampled_from(BITS) | st.text(max_size=5), max_size=6).map("".join)
 
 
+@pytest.mark.exhaustive
 @settings(max_examples=100, derandomize=True, deadline=None)
 @given(prompt=TEXT, said=st.lists(TEXT, min_size=1, max_size=3), result=TEXT, count=st.integers(0, 2))
 def test_every_turn_ends_in_an_answer_whatever_the_texts(prompt, said, result, count):

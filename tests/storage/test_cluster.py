@@ -164,6 +164,7 @@ def test_it_recovers_when_its_socket_is_deleted(cluster):
     assert ask(cluster, "select count(*) from kept") == 1
 
 
+@pytest.mark.exhaustive
 def test_the_users_locale_and_pg_settings_do_not_reach_the_server(unborn, monkeypatch):
     with monkeypatch.context() as patch:
         for name, value in {"LC_ALL": "xx_XX.ISO-8859-1", "PGPORT": "1", "PGDATA": "elsewhere"}.items():
@@ -221,6 +222,7 @@ def test_a_relative_home_is_the_same_from_every_folder_of_the_project(tmp_path, 
     assert Cluster().home == tmp_path.resolve() / "db"
 
 
+@pytest.mark.exhaustive
 @as_root
 @on_linux
 def test_root_needs_no_user_namespace(unborn, monkeypatch):
@@ -240,6 +242,7 @@ def test_root_with_no_way_to_be_another_user_is_told_what_to_do(unborn, monkeypa
         unborn.start()
 
 
+@pytest.mark.exhaustive
 @as_root
 @on_linux
 def test_an_ordinary_user_with_an_empty_home_gets_a_cluster(tmp_path, monkeypatch):

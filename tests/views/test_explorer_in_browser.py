@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser import Lab, launch, write_notebook
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.exhaustive]  # test_in_browser.py is in the default run
 SET_UP = '''
 import asyncio, time
 from pathlib import Path
