@@ -9,12 +9,12 @@ from studio.events import Paused
 from studio.text import typed_answer
 from studio.views.comparison import Comparison
 from studio.views.explorer.controls import (
-    TextBox,
     FoldingHTML,
+    TextBox,
+    allow_while_busy,
     box,
     button,
     set_state,
-    allow_while_busy,
     widgets,
 )
 from studio.views.html import colours, part
