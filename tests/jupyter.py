@@ -12,6 +12,7 @@ from pathlib import Path
 
 import httpx2
 import psutil
+from jupyter_client.blocking.client import BlockingKernelClient
 
 
 @contextmanager
@@ -42,6 +43,18 @@ def studio_lab(folder, *args, python=sys.executable):
         finally:
             process.terminate()
             process.wait(60)
+
+
+def wait_until_ready(kernel):
+    """Wait for a kernel's process to answer. Before that, it would not notice that its server had gone."""
+    command = kernel.cmdline()
+    client = BlockingKernelClient(connection_file=command[command.index("-f") + 1])
+    client.load_connection_file()
+    client.start_channels(iopub=False, stdin=False, hb=False, control=False)
+    try:
+        client.kernel_info(reply=True, timeout=90)
+    finally:
+        client.stop_channels()
 
 
 def survivors(processes):

@@ -16,7 +16,7 @@ from studio.errors import UsageError
 from tests.browser import Lab, expect
 from tests.browser import launch as launch_browser
 from tests.exhaustive import sample
-from tests.jupyter import studio_lab, survivors
+from tests.jupyter import studio_lab, survivors, wait_until_ready
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -53,6 +53,7 @@ def test_lab_opens_lesson_00_on_this_python_and_leaves_no_process(tmp_path, monk
         client.post("api/kernels", json={"name": "python3"}).raise_for_status()
         [kernel] = [child for child in psutil.Process(process.pid).children() if "-f" in child.cmdline()]
         assert Path(kernel.cmdline()[0]).parent == Path(sys.executable).parent
+        wait_until_ready(kernel)
         process.send_signal(stop)
         assert process.wait(60) == 0
         assert survivors([kernel]) == []

@@ -384,6 +384,7 @@ def test_a_job_whose_end_could_not_be_recorded_is_not_stuck(server, poet, sql):
     assert (tasks(thread_id), len(server.requests)) == (["one", "two"], 2)
 
 
+@pytest.mark.exhaustive
 def test_a_database_outage_loses_no_job(server, poet, tmp_path, monkeypatch, capsys):
     cluster, log = Cluster(tmp_path), []
     cluster.start()
