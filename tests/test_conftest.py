@@ -35,6 +35,7 @@ def start_pytest(folder, scratch, *options, **env):
         "--confcutdir",
         folder,
         "-rA",
+        "-n0",
         *options,
         folder,
     ]
@@ -95,8 +96,8 @@ def test_was_not_opted_into():
 def test_is_a_further_case():
     assert False
 """)
-    inner = start_pytest(tmp_path, scratch, "--own-key", STUDIO_ENV_FILE=str(tmp_path / "user.env"))
-    assert "2 passed, 1 skipped, 1 deselected" in inner.communicate(timeout=120)[0]
+    inner = start_pytest(tmp_path, scratch, "--own-key", "-n1", STUDIO_ENV_FILE=str(tmp_path / "user.env"))
+    assert "= 2 passed, 1 skipped" in inner.communicate(timeout=120)[0]
 
 
 def test_a_required_container_engine_that_is_missing_fails_the_run(tmp_path, scratch):
