@@ -14,6 +14,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from tests.jupyter import survivors
 
+pytestmark = pytest.mark.exhaustive  # each starts another pytest, with a server of its own
 CHECKOUT = Path(__file__).parents[1]
 
 
@@ -34,6 +35,7 @@ def start_pytest(folder, scratch, *options, **env):
         "--confcutdir",
         folder,
         "-rA",
+        "-n0",
         *options,
         folder,
     ]
@@ -90,9 +92,12 @@ def test_does_not_ask():
 @pytest.mark.real_model
 def test_was_not_opted_into():
     assert False
+@pytest.mark.exhaustive
+def test_is_a_further_case():
+    assert False
 """)
-    inner = start_pytest(tmp_path, scratch, "--own-key", STUDIO_ENV_FILE=str(tmp_path / "user.env"))
-    assert "2 passed, 1 skipped" in inner.communicate(timeout=120)[0]
+    inner = start_pytest(tmp_path, scratch, "--own-key", "-n1", STUDIO_ENV_FILE=str(tmp_path / "user.env"))
+    assert "= 2 passed, 1 skipped" in inner.communicate(timeout=120)[0]
 
 
 def test_a_required_container_engine_that_is_missing_fails_the_run(tmp_path, scratch):

@@ -139,6 +139,7 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(
     assert pilot(server).run("When?").text == "At six."
 
 
+@pytest.mark.exhaustive
 def test_the_understudy_and_the_scripted_model_ignore_proxies(closed_port):
     # In a new process, because LangChain warns of a proxy only once.
     program = (
