@@ -22,7 +22,7 @@ from studio.runner.turn import run_turn
 from studio.storage.content import Content
 from studio.storage.event_loop import aiterate, await_on, block_on, iterate
 
-Who = Agent | str | None
+Recipient = Agent | str | None
 Source = Run | str | Path  # a run, its thread id, or its saved file
 Redo = Sequence[Agent | str] | str
 
@@ -30,7 +30,7 @@ Redo = Sequence[Agent | str] | str
 class RunOptions(TypedDict, total=False):
     """The keyword arguments of `Agency.run`."""
 
-    recipient_agent: Who
+    recipient_agent: Recipient
     """The entry that the message is for, if the team has several."""
     context: Any
     """JSON data for the tools. It is stored with the run, and no model sees it."""
@@ -182,25 +182,25 @@ class Agency(Team):
         """The async form of `stream`."""
         return aiterate(partial(self._run_turn, Request(message, thread_id, tokens=tokens, **options)))
 
-    async def get_response(self, message: Content, recipient_agent: Who = None, **options: Any) -> Run:
+    async def get_response(self, message: Content, recipient_agent: Recipient = None, **options: Any) -> Run:
         """Send a message on the one thread that this agency keeps in `thread_id`, as in Agency Swarm.
 
         All callers share that conversation. In a server, give each user a `key=` to keep theirs apart.
         """
         return await await_on(self._respond(Request(message or "", None, recipient_agent, **options)))
 
-    def get_response_sync(self, message: Content, recipient_agent: Who = None, **options: Any) -> Run:
+    def get_response_sync(self, message: Content, recipient_agent: Recipient = None, **options: Any) -> Run:
         """The blocking form of `get_response`."""
         return block_on(self._respond(Request(message or "", None, recipient_agent, **options)))
 
     def get_response_stream(
-        self, message: Content, recipient_agent: Who = None, **options: Any
+        self, message: Content, recipient_agent: Recipient = None, **options: Any
     ) -> AsyncGenerator[Event, None]:
         """Send a message as `get_response` does, and yield events as `astream` does."""
         request = Request(message or "", None, recipient_agent, tokens=True, **options)
         return aiterate(partial(self._respond, request))
 
-    def graph(self, name: Who = None) -> CompiledStateGraph[Any, Any, Any, Any]:
+    def graph(self, name: Recipient = None) -> CompiledStateGraph[Any, Any, Any, Any]:
         """Return an agent's compiled LangGraph graph, by default the first entry's.
 
         Use it to draw the graph and to inspect threads with `get_state`. It refuses to run or update them.

@@ -150,7 +150,7 @@ class Paused(Event):
         return self.question is None or bool(actions_in(self.question))
 
     @property
-    def wish(self) -> str:
+    def waiting_for(self) -> str:
         """What the call waits for, as words for a message: "approval" or "an answer"."""
         return "approval" if self.wants_approval else "an answer"
 

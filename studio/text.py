@@ -80,7 +80,7 @@ def print_line(text: str, stream: IO[str] | None = None) -> None:
         silence(stream)
 
 
-def print_aside(text: str) -> None:
+def print_stderr(text: str) -> None:
     """Print on standard error, where progress, notices and errors go so that results stand alone."""
     print_line(text, sys.stderr)
 

@@ -17,7 +17,7 @@ from typing import Any
 
 import psycopg
 
-from studio.agency import Agency, Who
+from studio.agency import Agency, Recipient
 from studio.config import settings
 from studio.config.team import IN_PYTHON
 from studio.errors import ConfigError, DatabaseError, UsageError, if_slow
@@ -31,7 +31,7 @@ from studio.storage.connection import Connection
 from studio.storage.content import Content
 from studio.storage.event_loop import await_on, block_on
 from studio.storage.pool import open_connection
-from studio.text import digest, print_aside, slug
+from studio.text import digest, print_stderr, slug
 
 try:
     from procrastinate import App, BaseRetryStrategy, PsycopgConnector, RetryDecision
@@ -73,10 +73,10 @@ async def queue_connection() -> AsyncIterator[Connection]:
         connection = await open_connection(conninfo)
         async with connection.raw:
             with if_slow(schema.SLOW):
-                await connection.ask("SELECT pg_advisory_lock(hashtext('studio'), 1)")
+                await connection.query("SELECT pg_advisory_lock(hashtext('studio'), 1)")
                 if not await jobs.has_queue(connection):
                     await connection.raw.execute(SchemaManager.get_schema())
-                await connection.ask("SELECT pg_advisory_unlock(hashtext('studio'), 1)")
+                await connection.query("SELECT pg_advisory_unlock(hashtext('studio'), 1)")
                 yield connection
     except (psycopg.Error, ConnectorException) as error:
         raise locate.unreachable(error.__cause__ or error, conninfo) from None
@@ -86,7 +86,7 @@ def submit(
     agency: Agency,
     message: Content | None = None,
     thread_id: str | None = None,
-    recipient_agent: Who = None,
+    recipient_agent: Recipient = None,
     **options: Any,
 ) -> str:
     """Queue a message for the team's workers, and return the run's thread id without waiting for them.
@@ -101,7 +101,7 @@ async def asubmit(
     agency: Agency,
     message: Content | None = None,
     thread_id: str | None = None,
-    recipient_agent: Who = None,
+    recipient_agent: Recipient = None,
     **options: Any,
 ) -> str:
     """The async form of `submit`."""
@@ -134,7 +134,7 @@ async def enqueue(agency: Agency, request: Request) -> str:
             if is_new and row.context is not None:
                 await connection.write([labels.context_row(row.thread_id, row.context)])
             # One submit at a time, so that a thread's jobs appear in the order of their ids.
-            await connection.ask("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
+            await connection.query("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
             await jobs.requeue(connection, row.thread_id)
             await jobs.restamp(connection, row.thread_id, stamp)
             if not settings.get("STUDIO_QUEUE"):  # the team may have changed, and its queue's name with it
@@ -194,7 +194,7 @@ async def check_other_queues(connection: Connection, agency: Agency, queue: str)
         elif row.team == agency.source != IN_PYTHON or set(row.agents) & set(agency.agents):
             left.setdefault(str(row.queue), []).append(row.thread_id)
     for other, ids in left.items():
-        print_aside(
+        print_stderr(
             f"Left on the queue {other}, perhaps from before this team's agents changed: {', '.join(ids)}. "
             f"To finish them, start a worker with STUDIO_QUEUE={other}."
         )
@@ -287,13 +287,13 @@ async def serve(agency: Agency, concurrency: int) -> None:
                 started, pause = True, beat
                 await jobs.first_seen(connection, queue, workers_team.stamp["version"])
                 await check_other_queues(connection, agency, queue)
-            print_aside(f"Working on the queue {queue}, up to {concurrency} runs at once.")
+            print_stderr(f"Working on the queue {queue}, up to {concurrency} runs at once.")
             await run_worker(workers_team, schema.with_keepalives(connection.conninfo), concurrency)
         except (DatabaseError, ConnectorException, psycopg.Error) as error:
             if not started:
                 raise
             cause = error if isinstance(error, DatabaseError) else "The database failed."
-            print_aside(f"{cause} No job is lost; trying again.")
+            print_stderr(f"{cause} No job is lost; trying again.")
         await asyncio.sleep(pause)
         pause = min(2 * pause, 6 * beat)
 

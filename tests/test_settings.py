@@ -1,14 +1,9 @@
-import io
 import os
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from dotenv import dotenv_values
-from hypothesis import given
-from hypothesis import strategies as st
 
 from studio import Agency
 from studio.config import settings
@@ -140,16 +135,6 @@ def test_another_encoding_is_refused_and_not_guessed(env, encoding, line):
 def test_a_quoted_value_may_span_lines(env):
     env.write_text('DB_PASSWORD="one\ntwo \\" three" # mine\nDB_HOST=here\n')
     assert (after_refresh("DB_PASSWORD"), os.environ["DB_HOST"]) == ('one\ntwo " three', "here")
-
-
-@given(
-    st.lists(st.sampled_from([*"\"'\\#= \t\n\xa0", "A=", "\nB=", "x", "export "]), max_size=12).map("".join)
-)
-def test_a_file_is_read_as_python_dotenv_reads_it_or_is_refused(text):
-    with suppress(ConfigError):
-        values = settings.parse_env(text, ".env")
-        whole = dotenv_values(stream=io.StringIO(text), interpolate=False)
-        assert values.items() >= {name: value for name, value in whole.items() if value.strip()}.items()
 
 
 def test_a_setting_never_goes_missing_while_other_threads_refresh(env):

@@ -17,7 +17,7 @@ from studio.cli import terminal
 from studio.config import settings
 from studio.config.text_file import decode, shown
 from studio.errors import RunFailed, StudioError, UsageError, explain
-from studio.text import MAX_BYTES, first_words, print_aside, print_line, redacted, typed_answer
+from studio.text import MAX_BYTES, first_words, print_line, print_stderr, redacted, typed_answer
 
 app = typer.Typer(
     add_completion=False,
@@ -139,11 +139,11 @@ def visualize(
     record = studio.load_run(thread_id).record
     print_line(tree.tree(record))
     if record.unmet:
-        print_aside(captions.describe_unmet(record.unmet))
+        print_stderr(captions.describe_unmet(record.unmet))
     if record.understudy:
-        print_aside(captions.UNDERSTUDY)
+        print_stderr(captions.UNDERSTUDY)
     for path in files.write(record, out, html):
-        print_aside(f"Wrote {shown(path.absolute())}")
+        print_stderr(f"Wrote {shown(path.absolute())}")
 
 
 @app.command()
@@ -157,12 +157,12 @@ def threads(
         time = f"{row.updated.astimezone():%Y-%m-%d %H:%M}"
         print_line(f"{row.thread_id}  {row.state:<{width}}  {time}  {first_words(row.title)}")
     for queue, count in Counter(row.queue for row in rows if row.state == "queued").items():
-        print_aside(f"{count} queued for a worker on the queue {queue}.")
+        print_stderr(f"{count} queued for a worker on the queue {queue}.")
     for row in rows:
         if row.state == "failed" and row.error:
-            print_aside(f"{row.thread_id}: {first_words(row.error, 400)}")
+            print_stderr(f"{row.thread_id}: {first_words(row.error, 400)}")
     if not rows:
-        print_aside('No runs yet in this project. Start one with: studio run "MESSAGE"')
+        print_stderr('No runs yet in this project. Start one with: studio run "MESSAGE"')
 
 
 @app.command()
@@ -232,7 +232,7 @@ def init(folder: Annotated[Path, Argument(metavar="DIR", help="A new or existing
 
     for path, written in write_starter(folder).items():
         print_line(f"Wrote {path}" if written else f"Kept your {path}")
-    print_aside('In that folder, try: studio run "Order A-1002 has not arrived"')
+    print_stderr('In that folder, try: studio run "Order A-1002 has not arrived"')
 
 
 @app.command()
@@ -293,7 +293,7 @@ def load_to_run(config: str | None) -> "studio.Agency":
 
     agency = load(config)
     if client.has_understudy(agency):
-        print_aside(client.UNDERSTUDY_NOTICE)
+        print_stderr(client.UNDERSTUDY_NOTICE)
     return agency
 
 
@@ -309,7 +309,9 @@ def read_message(message: str) -> str:
     """Return the message, which is read from standard input if it is `-`."""
     if message == "-":
         if sys.stdin.isatty():
-            print_aside(f"Type the message, then end it with Ctrl-{'Z' if sys.platform == 'win32' else 'D'}.")
+            print_stderr(
+                f"Type the message, then end it with Ctrl-{'Z' if sys.platform == 'win32' else 'D'}."
+            )
         return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input").rstrip("\n")
     return message
 
@@ -325,7 +327,7 @@ def passes_ping(model: str, users: "list[tuple[studio.Agent, int]]") -> bool:
         by_key = {agent.api_key_env: (agent, position) for agent, position in users}
         called = all(ping(agent, position) for agent, position in by_key.values())
     except RunFailed as error:
-        print_aside(f"Ping failed: {error}")
+        print_stderr(f"Ping failed: {error}")
         return False
     callers = [
         agent.name
@@ -358,5 +360,5 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(kept, prog_name="studio", windows_expand_args=False)
     except Exception as error:
-        print_aside(redacted(traceback.format_exc()) if debug else explain(error))
+        print_stderr(redacted(traceback.format_exc()) if debug else explain(error))
         sys.exit(error.exit_code if isinstance(error, StudioError) else 1)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from studio.config import settings
 from studio.errors import UsageError
-from studio.text import print_aside
+from studio.text import print_stderr
 
 LESSONS = "notebooks/[0-9][0-9]_*.ipynb"
 # The file browser is told to show names that begin with a dot, for the sake of `.env`. It still hides these.
@@ -39,7 +39,7 @@ def open_course(args: list[str]) -> int:
     is_checkout = (root / "studio/__init__.py").exists() and (root / "studio/agency.py").exists()
     copied = 0 if is_checkout else copy_course(root)
     if copied:
-        print_aside(f"Copied {copied} files of the course to {root}.")
+        print_stderr(f"Copied {copied} files of the course to {root}.")
     first = min(root.glob(LESSONS), default=root).relative_to(root)
     options = {
         "--ServerApp.root_dir": root,

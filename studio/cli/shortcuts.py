@@ -9,7 +9,7 @@ from studio.models.client import UNDERSTUDY_NOTICE, describe, has_understudy, is
 from studio.storage import locate
 from studio.storage.event_loop import await_on
 from studio.storage.rebuild import rebuild
-from studio.text import print_aside
+from studio.text import print_stderr
 from studio.views import files
 from studio.views.captions import describe_unmet
 from studio.views.tree import tree
@@ -19,12 +19,13 @@ async def run_main_agent(message: str, thread_id: str | None = None) -> str:
     """Send a message to the project's team, and return the two lines that `studio run` prints."""
     agency = Agency.load()
     if has_understudy(agency):
-        print_aside(UNDERSTUDY_NOTICE)
+        print_stderr(UNDERSTUDY_NOTICE)
     run = await agency.arun(message, thread_id)
     if run.unmet:
-        print_aside(describe_unmet(run.unmet))
+        print_stderr(describe_unmet(run.unmet))
     waiting = [
-        f"Waiting for {each.wish}: {each.agent} calls {each.tool} ({each.call_id})" for each in run.waiting
+        f"Waiting for {each.waiting_for}: {each.agent} calls {each.tool} ({each.call_id})"
+        for each in run.waiting
     ]
     return with_thread(run.thread_id, "\n".join(waiting) or run.text)
 

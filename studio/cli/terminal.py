@@ -18,7 +18,7 @@ from typer import Exit
 
 import studio
 from studio import events
-from studio.text import print_aside, print_line, silence
+from studio.text import print_line, print_stderr, silence
 
 FAILED, PAUSED, INCOMPLETE, INTERRUPTED = 1, 3, 4, 130  # exit codes
 
@@ -70,7 +70,7 @@ def run(
         resumable = getattr(error, "thread_id", None) or resumable
         advice = f"To go on: {resume_command(resumable, config)}" if resumable else ""
         if isinstance(error, KeyboardInterrupt):
-            print_aside(f"Interrupted. {advice}".strip())
+            print_stderr(f"Interrupted. {advice}".strip())
             raise Exit(INTERRUPTED) from None
         if advice:
             error.add_note(advice)
@@ -78,10 +78,10 @@ def run(
     run = event.run
     exit_if_paused(run, config)
     if message is None and run.record.understudy:  # the answer may be older than today's settings
-        print_aside(UNDERSTUDY)
+        print_stderr(UNDERSTUDY)
     if "retake" in options:
         reused = sum(call.reused for call in run.record.model_calls)
-        print_aside(f"Model calls: {reused} reused, {run.usage.calls} made.")
+        print_stderr(f"Model calls: {reused} reused, {run.usage.calls} made.")
     print_answer(run)
 
 
@@ -96,12 +96,12 @@ def watch(thread_id: str) -> None:
             tree.feed(event)
     run = event.run
     if run.record.understudy:
-        print_aside(UNDERSTUDY)
+        print_stderr(UNDERSTUDY)
     if run.state == "paused":
         exit_if_paused(run, None)
     if run.final_output is None:
-        print_aside(run.record.error or "The run was stopped.")
-        print_aside(f"To go on: {resume_command(run.thread_id, None)}")
+        print_stderr(run.record.error or "The run was stopped.")
+        print_stderr(f"To go on: {resume_command(run.thread_id, None)}")
         raise Exit(FAILED)
     print_answer(run)
 
@@ -112,24 +112,24 @@ def print_answer(run: "studio.Run") -> None:
 
     print_line(f"Content: {run.text}")
     if run.state == "incomplete":
-        print_aside(describe_unmet(run.unmet))
+        print_stderr(describe_unmet(run.unmet))
         raise Exit(INCOMPLETE)
 
 
 def exit_if_paused(run: "studio.Run", config: str | None) -> None:
     """If any calls wait for a person, print each with the commands that decide it, and exit."""
     for call in run.waiting:
-        print_line(f"Waiting for {call.wish}: {call.agent} calls {call.tool}  [call: {call.call_id}]")
+        print_line(f"Waiting for {call.waiting_for}: {call.agent} calls {call.tool}  [call: {call.call_id}]")
         # The arguments are shown whole and as JSON, so that no text in them can pass for a line of ours.
         print_line(json.dumps(call.details, indent=2, ensure_ascii=False))
         if call.reason:
-            print_aside(call.reason)
+            print_stderr(call.reason)
         command = resume_command(run.thread_id, config)
         if len(run.waiting) > 1:
             command += f" --call {call.call_id}"
         if call.wants_approval:
-            print_aside(f'To approve: {command} --approve\nTo reject:  {command} --reject "REASON"')
+            print_stderr(f'To approve: {command} --approve\nTo reject:  {command} --reject "REASON"')
         else:
-            print_aside(f'To answer: {command} --answer "TEXT"')
+            print_stderr(f'To answer: {command} --answer "TEXT"')
     if run.waiting:
         raise Exit(PAUSED)

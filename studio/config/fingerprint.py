@@ -57,8 +57,10 @@ def layers_of(given: Any) -> list[FunctionType]:
 def source_of(function: FunctionType) -> str:
     """Return a function's source as it was when it was first asked for."""
     if function not in SOURCES:
+        # Given a decorator's wrapper, `getsource` reads the wrapped function. Given bare code, it is slow.
+        wanted = function.__code__ if hasattr(function, "__wrapped__") else function
         try:
-            SOURCES[function] = inspect.getsource(function.__code__)
+            SOURCES[function] = inspect.getsource(wanted)
         except OSError:  # it was typed at a prompt
             SOURCES[function] = compiled(function.__code__)
     return SOURCES[function]

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from functools import cache, lru_cache
 from pathlib import Path
 
-from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 from studio.config.text_file import line_at, read_text, shown
 from studio.errors import ConfigError, notify
@@ -30,18 +30,6 @@ NAMES = (  # each follows STUDIO_
     "QUEUE",
     "TIMEOUT",
     "UNDERSTUDY_DELAY",
-)
-# python-dotenv skips a line that it cannot read, so the file is split here and each statement given to it.
-STATEMENT = re.compile(
-    r"""
-    \#.*
-    | (?=\S) (?!.*[^\S\n]{1000})  # python-dotenv would take minutes over a long run of spaces
-      (?P<setting> (?:export[ \t]+)? [A-Za-z_][\w.-]* [ \t]* =
-        (?: [^\S\n]* (?P<quote>["']) (?: \\[\s\S] | (?!(?P=quote))[^\\] )*+ (?P=quote) [ \t]* (?:\#.*)? $
-          | (?![^\S\n]*["']) .* ) )
-    | (?P<unreadable> \S.* )
-    """,
-    re.VERBOSE | re.MULTILINE,
 )
 _from_file: dict[str, str] = {}  # what `refresh` put in the environment, and so may change or take back
 _refreshing = threading.Lock()
@@ -110,14 +98,19 @@ def env_file() -> Path | None:
 def parse_env(text: str, source: str) -> dict[str, str]:
     """Return the settings that are not blank. `$` is an ordinary character, as it is in passwords."""
     values = {}
-    for statement in STATEMENT.finditer(text):
-        if statement["unreadable"]:
-            line = line_at(text, statement.start())
+    spaces = re.search(r"(?<![^\S\n])[^\S\n]{1000}", text)
+    if spaces:  # the parser would take minutes over them
+        raise ConfigError(f"{source}:{line_at(text, spaces.start())}: take out this run of spaces.")
+    # `dotenv_values` would skip a line that it cannot read.
+    for name, value, original, failed in parse_stream(io.StringIO(text)):
+        if name is None and not failed:  # a comment
+            continue
+        if name is None or value is None or not re.fullmatch(r"[A-Za-z_][\w.-]*", name):
+            blank_lines = original.string.removesuffix(original.string.lstrip()).count("\n")
+            line = original.line + blank_lines
             raise ConfigError(f"{source}:{line}: write NAME=value, and close any quote that you open.")
-        if statement["setting"]:
-            [(name, value)] = dotenv_values(stream=io.StringIO(statement[0]), interpolate=False).items()
-            if value and value.strip():
-                values[name] = values[name.upper()] = value
+        if value.strip():
+            values[name] = values[name.upper()] = value
     return values
 
 

@@ -27,7 +27,7 @@ from studio.errors import RunFailed, cause_of, list_problems
 from studio.features.shared.attachments import joined
 from studio.features.shared.responses import sending_back
 from studio.features.shared.turn import StoredFeature, StoredTurn
-from studio.models.text_json import json_in
+from studio.models.text_json import extract_json
 from studio.storage.reports import task_text
 from studio.text import first_words, redacted, storable
 
@@ -93,7 +93,7 @@ class OutputChecks(StoredFeature):
 
 def parse_answer(agent: Agent, text: str) -> Any:
     """Return an instance of the agent's `output_type`, or the text itself if it has none."""
-    return agent.output_type.model_validate_json(json_in(text)) if agent.output_type else text
+    return agent.output_type.model_validate_json(extract_json(text)) if agent.output_type else text
 
 
 async def run_check(function: Callable[[Any], Any], value: Any, name: str) -> None:

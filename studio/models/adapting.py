@@ -19,7 +19,7 @@ from langchain_core.utils.pydantic import is_basemodel_subclass
 
 from studio.errors import notify
 from studio.models.failures import complaint_in
-from studio.models.text_json import json_in
+from studio.models.text_json import extract_json
 
 if TYPE_CHECKING:
     ChatModel = BaseChatModel
@@ -175,5 +175,5 @@ def with_parsed(result: ChatResult, keys: dict[str, Any]) -> ChatResult:
     reply: Any = result.generations[0].message
     is_parsed = reply.additional_kwargs.get("parsed")
     if is_basemodel_subclass(schema) and reply.text and not (is_parsed or reply.tool_calls):
-        reply.additional_kwargs["parsed"] = schema.model_validate_json(json_in(reply.text))
+        reply.additional_kwargs["parsed"] = schema.model_validate_json(extract_json(reply.text))
     return result

@@ -18,7 +18,7 @@ from langchain_openai.chat_models.base import BaseChatOpenAI
 
 from studio.models.adapting import Adapting
 from studio.models.chunks import StreamRepair
-from studio.models.text_json import is_json, strictly
+from studio.models.text_json import is_json, parse_json
 from studio.models.thoughts import after_opening_thoughts
 from studio.storage.content import as_content, readable
 
@@ -206,6 +206,6 @@ def parsable(call: dict[str, Any]) -> dict[str, Any]:
     """Return a whole call in a form that LangChain reads either correctly or as an invalid call."""
     make_fields_text(call)
     arguments = (call["function"].get("arguments") or "").strip()
-    if is_json(arguments) and not isinstance(strictly(arguments), dict):
+    if is_json(arguments) and not isinstance(parse_json(arguments), dict):
         arguments = f"not an object with one value for each key: {arguments}"
     return call | {"function": {"name": call["function"].get("name") or "", "arguments": arguments}}

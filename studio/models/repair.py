@@ -14,7 +14,7 @@ from langchain_core.messages.tool import tool_call
 
 from studio.core.messages import Messages
 from studio.models.text_calls import read_reply
-from studio.models.text_json import strictly
+from studio.models.text_json import parse_json
 from studio.text import first_words, storable
 
 ENDING_KEYS = ("normalized_finish_reason", "finish_reason", "stop_reason", "done_reason")
@@ -125,4 +125,4 @@ def calls_as_written(raw: AIMessage) -> list[tuple[str | None, Any, str | None]]
     else:
         calls = [{**call, "args": json.dumps(call["args"], default=str)} for call in raw.tool_calls]
         calls += raw.invalid_tool_calls
-    return [(call["name"], strictly(call["args"]), call["id"]) for call in calls]
+    return [(call["name"], parse_json(call["args"]), call["id"]) for call in calls]

@@ -9,7 +9,7 @@ from collections.abc import Collection
 from typing import Any
 
 from studio.core.messages import Messages
-from studio.models.text_json import is_json, json_values, strictly
+from studio.models.text_json import is_json, json_values, parse_json
 from studio.models.thoughts import without_thinking
 from studio.text import match
 
@@ -90,7 +90,7 @@ def as_calls(value: Any) -> list[Call]:
             return []
         arguments = item.get("arguments", item.get("parameters"))
         written = arguments if isinstance(arguments, str) else json.dumps(arguments)
-        calls.append((str(item["name"]), strictly(written)))
+        calls.append((str(item["name"]), parse_json(written)))
     return calls
 
 

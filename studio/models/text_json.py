@@ -50,7 +50,7 @@ def json_values(text: str) -> Iterator[tuple[int, int, Any]]:
             yield found.start(), position, value
 
 
-def json_in(text: str) -> str:
+def extract_json(text: str) -> str:
     """Return the JSON of an answer: all of it, or the one value that stands apart from the words around it.
 
     Raises `ValueError` if the answer could mean something else. If it holds no JSON, the text is returned
@@ -83,7 +83,7 @@ def may_be_a_quote(before: str, after: str) -> bool:
     return bool(re.sub("(?i)```(json)?", "", before).strip() and after.strip("`*. \t\r\n"))
 
 
-def strictly(text: str | None) -> Any:
+def parse_json(text: str | None) -> Any:
     """Parse a call's arguments into a dict, or return the text if it is no object that can be stored."""
     try:
         value = DECODER.decode((text or "").strip() or "null")

@@ -12,10 +12,10 @@ from studio.models.understudy.consent import HOW
 from studio.runner.request import Request
 from studio.runner.turn import NotYet, Refused, run_turn
 from studio.storage import jobs, runs
-from studio.storage.locks import sole_writer
+from studio.storage.locks import run_lock
 from studio.storage.pool import connected
 from studio.storage.rebuild import rebuild
-from studio.text import print_aside
+from studio.text import print_stderr
 
 TRIES = 5  # failures in a row with no step stored, after which a job is given up
 DEATHS = 2  # the same, for workers that died while a tool of this job was running
@@ -118,7 +118,7 @@ class Delivery:
 
     async def give_up(self, error: str) -> float | None:
         """Mark the run as failed, and keep its message until somebody resumes it."""
-        async with connected() as connection, sole_writer(connection, self.thread_id, refuse_to_wait):
+        async with connected() as connection, run_lock(connection, self.thread_id, refuse_to_wait):
             row = await runs.find(connection, self.thread_id)
             is_decision = jobs.read_payload(self.payload)[0] is None
             is_stored = row.turn == self.message_id or is_decision
@@ -131,4 +131,4 @@ class Delivery:
 
     def say(self, text: str) -> None:
         """Print a line about the job, after its run's id."""
-        print_aside(f"{self.thread_id}  {text}")
+        print_stderr(f"{self.thread_id}  {text}")

@@ -26,7 +26,7 @@ from studio.runner import retakes
 from studio.runner.decisions import take_decision
 from studio.runner.request import Request
 from studio.storage import jobs, runs
-from studio.storage.locks import sole_writer
+from studio.storage.locks import run_lock
 from studio.storage.pool import connected
 from studio.storage.reports import without_attached
 from studio.storage.runs import RunRow
@@ -70,7 +70,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                 # Settled before waiting for the lock, so that it is the call which the person saw.
                 request.call = request.call_in(row)
             waiting = events.Waiting(row.entry, row.thread_id, request.message_id)
-            async with sole_writer(connection, row.thread_id, lambda: emit(waiting)) as threads:
+            async with run_lock(connection, row.thread_id, lambda: emit(waiting)) as threads:
                 if request.thread_id is not None:
                     row = await request.row_for(team, connection)  # another writer may have been first
                 if row.given_up and request.message is None and not row.waiting:

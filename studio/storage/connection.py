@@ -68,9 +68,9 @@ class Connection:
             self._hang_up()
         raise psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
 
-    async def ask(self, query: str, *values: Any) -> list[DictRow]:
+    async def query(self, sql: str, *values: Any) -> list[DictRow]:
         """Run one statement, and return its rows."""
-        cursor = await self.use(lambda: self.raw.execute(query, values, binary=True))
+        cursor = await self.use(lambda: self.raw.execute(sql, values, binary=True))
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     async def write(self, writes: Sequence[Write]) -> None:
@@ -101,7 +101,7 @@ class Connection:
         while self.users:
             await asyncio.sleep(PULSE)
             try:
-                await self.ask("SELECT")
+                await self.query("SELECT")
             except psycopg.Error as error:
                 if not self.usable:
                     for guard in self.guards:

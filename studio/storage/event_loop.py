@@ -27,7 +27,7 @@ CALLERS_LOOP: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("callers
 Threads = set[Future[Any]]
 THREADS: ContextVar[Threads | None] = ContextVar("threads", default=None)
 # The longest single wait, in seconds. On Windows, before Python 3.14, Ctrl-C is noticed only between waits.
-GLANCE = 0.2
+WAIT_SECONDS = 0.2
 starting = threading.Lock()
 
 
@@ -133,7 +133,7 @@ def block_on(work: Coroutine[Any, Any, T]) -> T:
     """Run `work` and wait for it. Ctrl-C stops it."""
     job = Job(work, blocking=True)
     try:
-        while not wait([job.outcome], GLANCE).done:
+        while not wait([job.outcome], WAIT_SECONDS).done:
             pass
         return job.outcome.result()
     finally:
@@ -173,7 +173,7 @@ def iterate(source: Source[T]) -> Generator[T, None, None]:
     def next_item() -> T | None:
         while True:
             with contextlib.suppress(Empty):
-                return items.get(timeout=GLANCE)
+                return items.get(timeout=WAIT_SECONDS)
 
     try:
         while (item := next_item()) is not None:

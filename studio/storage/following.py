@@ -85,12 +85,12 @@ class Follower:
     async def _poll(self, connection: Connection) -> None:
         """Bring every followed run up to date, reading only the threads that have new writes."""
         # All is read from one snapshot, or a step could show before an earlier one on another thread.
-        await connection.ask("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        await connection.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
         followed = dict(self.followed)
         found = await runs.select(connection, "WHERE thread_id = ANY (%s)", list(followed))
         rows = {row["thread_id"]: runs.read_row(row) for row in found}
         threads = [thread for run in followed.values() for thread in run.writes]
-        writes = {row["thread_id"]: row["count"] for row in await connection.ask(COUNT_WRITES, threads)}
+        writes = {row["thread_id"]: row["count"] for row in await connection.query(COUNT_WRITES, threads)}
         for root, run in followed.items():
             previous, row = run.row, rows.get(root)
             unchanged = [thread for thread, count in run.writes.items() if writes.get(thread, 0) == count]
@@ -109,7 +109,7 @@ class Follower:
                 run.is_idle = row == previous
             else:
                 run.is_idle = row is not None and row.state not in ("queued", "running")
-        await connection.ask("COMMIT")
+        await connection.query("COMMIT")
 
 
 @cache

@@ -44,39 +44,41 @@ def read_payload(payload: str) -> list[Any]:
 
 async def has_queue(connection: Connection) -> bool:
     """Whether the queue's tables exist. They are made on the queue's first use."""
-    return bool(await connection.ask("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
+    return bool(await connection.query("SELECT 1 WHERE to_regclass('procrastinate_jobs') IS NOT NULL"))
 
 
 async def count_failure(connection: Connection, job_id: int, last_step: float) -> int:
     """Record a failed try of a job, and return how many have failed since the run's last stored step."""
-    return (await connection.ask(COUNT_FAILURE, last_step, job_id))[0]["tries"]
+    return (await connection.query(COUNT_FAILURE, last_step, job_id))[0]["tries"]
 
 
 async def given_up_message(connection: Connection, root: str) -> list[Any]:
     """Return the id, the content, the recipient and the context of a run's message that was given up."""
-    [row] = await connection.ask(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {GIVEN_UP}", root)
+    [row] = await connection.query(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {GIVEN_UP}", root)
     return [row["args"]["message_id"], *read_payload(row["args"]["payload"])[:3]]
 
 
 async def requeue(connection: Connection, root: str, delivered: str = "") -> None:
     """Let a job that was given up be tried again, unless its message is the one just `delivered`."""
-    await connection.ask(
+    await connection.query(
         f"DELETE FROM procrastinate_jobs WHERE {OURS} AND args ->> 'message_id' = %s", root, delivered
     )
-    await connection.ask(
+    await connection.query(
         f"UPDATE procrastinate_jobs SET scheduled_at = NULL WHERE {OURS} AND {GIVEN_UP}", root
     )
 
 
 async def move(connection: Connection, root: str, queue: str) -> None:
     """Move all of a run's jobs to another queue."""
-    await connection.ask(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
+    await connection.query(f"UPDATE procrastinate_jobs SET queue_name = %s WHERE {OURS}", queue, root)
 
 
 async def restamp(connection: Connection, root: str, team: dict[str, Any]) -> None:
     """Mark a run's jobs as meant for this version of its team."""
     stamp = json.dumps({"team": team})
-    await connection.ask(f"UPDATE procrastinate_jobs SET args = args || %s::jsonb WHERE {OURS}", stamp, root)
+    await connection.query(
+        f"UPDATE procrastinate_jobs SET args = args || %s::jsonb WHERE {OURS}", stamp, root
+    )
 
 
 async def first_seen(connection: Connection, queue: str, version: str) -> float:
@@ -84,10 +86,10 @@ async def first_seen(connection: Connection, queue: str, version: str) -> float:
 
     If the version is new, the present time is recorded for it.
     """
-    return float((await connection.ask(FIRST_SEEN, f"queue {queue}", version))[0]["prompt"])
+    return float((await connection.query(FIRST_SEEN, f"queue {queue}", version))[0]["prompt"])
 
 
 async def delete(connection: Connection, root: str, *, only_waiting: bool = False) -> None:
     """Remove a run's jobs, or with `only_waiting` those that no worker has taken."""
     which = "AND status = 'todo'" if only_waiting else ""
-    await connection.ask(f"DELETE FROM procrastinate_jobs WHERE {OURS} {which}", root)
+    await connection.query(f"DELETE FROM procrastinate_jobs WHERE {OURS} {which}", root)

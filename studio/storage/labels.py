@@ -32,7 +32,7 @@ async def claim(connection: Connection, project: str, key: str, new_id: str) -> 
 
     The first caller decides the id, so callers that race all get the same. The run may not be stored yet.
     """
-    return (await connection.ask(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
+    return (await connection.query(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
 
 
 def as_jsonb(context: Any) -> str:
@@ -47,5 +47,5 @@ def context_row(thread_id: str, context: Any) -> TableRow:
 
 async def delete(connection: Connection, thread_id: str) -> None:
     """Remove a run's key and context. The table is missing if this role could not create it."""
-    if await connection.ask("SELECT 1 WHERE to_regclass('studio_labels') IS NOT NULL"):
-        await connection.ask("DELETE FROM studio_labels WHERE thread_id = %s", thread_id)
+    if await connection.query("SELECT 1 WHERE to_regclass('studio_labels') IS NOT NULL"):
+        await connection.query("DELETE FROM studio_labels WHERE thread_id = %s", thread_id)

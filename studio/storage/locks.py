@@ -34,13 +34,11 @@ def writers(loop: asyncio.AbstractEventLoop) -> WeakValueDictionary[str, asyncio
 
 async def try_lock(connection: Connection, root: str) -> bool:
     """Take a run's lock if it is free, and return whether it was."""
-    return (await connection.ask(f"SELECT pg_try_advisory_lock({KEY}) AS ours", root))[0]["ours"]
+    return (await connection.query(f"SELECT pg_try_advisory_lock({KEY}) AS ours", root))[0]["ours"]
 
 
 @asynccontextmanager
-async def sole_writer(
-    connection: Connection, root: str, on_wait: Callable[[], None]
-) -> AsyncIterator[Threads]:
+async def run_lock(connection: Connection, root: str, on_wait: Callable[[], None]) -> AsyncIterator[Threads]:
     """Hold a run's lock, after waiting for any other writer in this process or another.
 
     A thread cannot be stopped. So while one that was put in the yielded set runs on, the lock is kept, or
@@ -95,7 +93,7 @@ async def unlock_after(threads: Threads, connection: Connection, root: str) -> N
     """Wait until the threads end or the connection is lost, and then give up the lock."""
     while running(threads) and not connection.raw.closed:
         with suppress(psycopg.Error):
-            await connection.ask("SELECT")  # only a statement shows that the connection has died
+            await connection.query("SELECT")  # only a statement shows that the connection has died
         await asyncio.sleep(POLL_SECONDS)
     with suppress(psycopg.OperationalError):  # then the lock goes with the connection
-        await connection.ask(f"SELECT pg_advisory_unlock({KEY})", root)
+        await connection.query(f"SELECT pg_advisory_unlock({KEY})", root)

@@ -24,7 +24,7 @@ async def open_connection(conninfo: str) -> Connection:
     """Open a connection, after creating studio's tables if they are missing."""
     ready = await asyncio.to_thread(schema.prepare, conninfo)
     connection = Connection(await psycopg.AsyncConnection.connect(ready, **schema.OPTIONS), conninfo)
-    await connection.ask(SESSION)
+    await connection.query(SESSION)
     return connection
 
 
@@ -70,7 +70,7 @@ async def connected() -> AsyncIterator[Connection]:
             raise locate.unreachable(error, conninfo) from None
         try:
             try:
-                await connection.ask("SELECT")
+                await connection.query("SELECT")
             except psycopg.OperationalError:
                 if connection.raw.closed:
                     continue  # it died while idle

@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from studio.errors import DatabaseError
 from studio.storage.event_loop import block_on
-from studio.text import first_words, print_aside
+from studio.text import first_words, print_stderr
 
 OLDEST = 14
 FOLDERS = (  # where packages put the server when they leave it off PATH
@@ -71,7 +71,7 @@ def install(prefix: Path, major: int | None) -> Path:
     A conda folder cannot be moved, so it is built in place, and counts only once it is marked complete.
     """
     name = f"Postgres {major}" if major else "Postgres"
-    print_aside(f"{name} is not installed. Fetching it from conda-forge, once (about 40 MB)...")
+    print_stderr(f"{name} is not installed. Fetching it from conda-forge, once (about 40 MB)...")
     shutil.rmtree(prefix, ignore_errors=True)
     spec = f"postgresql {major}.*" if major else f"postgresql >={OLDEST}"
     try:
@@ -82,7 +82,7 @@ def install(prefix: Path, major: int | None) -> Path:
             f"Check the network and try again, install {name} yourself, or set STUDIO_DATABASE_URL."
         ) from error
     (prefix / "complete").touch()
-    print_aside(f"Installed Postgres {version(prefix / BIN)}.")
+    print_stderr(f"Installed Postgres {version(prefix / BIN)}.")
     return prefix / BIN
 
 
@@ -91,5 +91,5 @@ async def download(spec: str, prefix: Path) -> None:
     import rattler
 
     packages = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
-    print_aside(f"Downloading {len(packages)} packages...")
+    print_stderr(f"Downloading {len(packages)} packages...")
     await rattler.install(packages, prefix, show_progress=True)  # the bars show on a terminal only

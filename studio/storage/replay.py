@@ -56,7 +56,7 @@ class Replay:
         first, last = max(self.steps, default=-2) + 1, self.step_of[checkpoint_id] - 1
         if first <= last:
             new = defaultdict(list)
-            for row in await self.connection.ask(EARLIER_WRITES, self.thread_id, first, last):
+            for row in await self.connection.query(EARLIER_WRITES, self.thread_id, first, last):
                 value = self.library.serde.loads_typed((row["type"], row["blob"]))
                 new[row["step"]].append((row["task_id"], row["channel"], value))
             self.steps |= new

@@ -13,7 +13,7 @@ from studio.config.project import Project
 from studio.errors import UnknownThread, UsageError, notify
 from studio.storage import jobs, labels
 from studio.storage.connection import Connection, TableRow
-from studio.storage.locks import sole_writer
+from studio.storage.locks import run_lock
 from studio.storage.pool import connected
 from studio.text import first_words
 
@@ -179,7 +179,7 @@ def read_row(row: dict[str, Any]) -> RunRow:
 async def select(connection: Connection, which: str, *values: object) -> list[dict[str, Any]]:
     """Return the rows of runs, joined with their jobs. `which` is the SQL from `WHERE` on."""
     its_jobs = jobs.BY_RUN if await jobs.has_queue(connection) else jobs.NONE
-    return await connection.ask(f"{SELECT.format(its_jobs)} {which}", *values)
+    return await connection.query(f"{SELECT.format(its_jobs)} {which}", *values)
 
 
 def unknown(thread_id: object) -> UnknownThread:
@@ -205,12 +205,12 @@ async def add(connection: Connection, row: RunRow) -> bool:
     """Store a new run's row and return True, unless a caller with the same key has stored it first."""
     _, columns = row.as_table_row()
     insert = "INSERT INTO studio_runs VALUES (%s, %s, %s, now(), %s) ON CONFLICT DO NOTHING RETURNING 1"
-    return bool(await connection.ask(insert, row.thread_id, FORMAT, row.state, columns["details"]))
+    return bool(await connection.query(insert, row.thread_id, FORMAT, row.state, columns["details"]))
 
 
 async def prompts(connection: Connection, root: str) -> dict[str, str]:
     """Return the system prompts that a run has used, by digest."""
-    rows = await connection.ask(
+    rows = await connection.query(
         f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}' AND NOT digest ^@ '{CONTEXT}'", root
     )
     return {row["digest"]: json.loads(row["prompt"]) for row in rows}
@@ -218,7 +218,7 @@ async def prompts(connection: Connection, root: str) -> dict[str, str]:
 
 async def contexts(connection: Connection, root: str) -> dict[str, Any]:
     """Return each context that a run was given, by the id of the message that it came with."""
-    rows = await connection.ask(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
+    rows = await connection.query(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
     return {row["digest"].removeprefix(CONTEXT): json.loads(row["prompt"]) for row in rows}
 
 
@@ -239,12 +239,12 @@ def no_such_key(key: str) -> UnknownThread:
 
 async def source_of(connection: Connection, root: str) -> str:
     """Return the copy that a retake keeps of its source, as the JSON of a saved run."""
-    return json.loads((await connection.ask(f"SELECT prompt {PROMPTS} = '{SOURCE}'", root))[0]["prompt"])
+    return json.loads((await connection.query(f"SELECT prompt {PROMPTS} = '{SOURCE}'", root))[0]["prompt"])
 
 
 async def forget_source(connection: Connection, root: str) -> None:
     """Remove a retake's copy of its source, which it needs only until it ends."""
-    await connection.ask(f"DELETE {PROMPTS} = '{SOURCE}'", root)
+    await connection.query(f"DELETE {PROMPTS} = '{SOURCE}'", root)
 
 
 async def latest(
@@ -281,10 +281,10 @@ async def delete(thread_id: str) -> None:
         has_queue = await jobs.has_queue(connection)
         if has_queue:  # these go first, or workers would start on them while this waits for the lock
             await jobs.delete(connection, thread_id, only_waiting=True)
-        async with sole_writer(
+        async with run_lock(
             connection, thread_id, lambda: notify(f"Run {thread_id} is at work. Waiting for it.")
         ):
-            await connection.ask(DELETE, thread_id)
+            await connection.query(DELETE, thread_id)
             await labels.delete(connection, thread_id)
             if has_queue:
                 await jobs.delete(connection, thread_id)

@@ -105,7 +105,7 @@ class Saver(BaseCheckpointSaver[str]):
 
     async def load_model_calls(self, thread_id: str) -> list[tuple[str, dict[str, Any]]]:
         """Read the calls that a worker's own graph made, each with the id of its task."""
-        rows = await self.connection.ask(MODEL_CALLS, thread_id)
+        rows = await self.connection.query(MODEL_CALLS, thread_id)
         return [(row["checkpoint_id"], self.serde.loads_typed(("msgpack", row["blob"]))) for row in rows]
 
     def _replay(self, thread_id: str) -> Replay:

@@ -74,7 +74,7 @@ def page(record: Record) -> str:
 def run_bundle(record: Record) -> dict[str, str]:
     """Render a run for a notebook, as text and as HTML. No times appear, so equal runs look the same."""
     waiting = [
-        one_line(f"Waiting for {call.wish}: {call.agent} → {call.tool} {as_text(call.details)}")
+        one_line(f"Waiting for {call.waiting_for}: {call.agent} → {call.tool} {as_text(call.details)}")
         for call in record.waiting
     ]
     head = f"Run {record.thread_id}: {record.state}. {UNDERSTUDY if record.understudy else ''}".strip()

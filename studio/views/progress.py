@@ -67,7 +67,7 @@ class Progress:
             case events.ToolResult():
                 task.note = f"{event.tool} failed: {event.text}" if event.failed else task.waits_for()
             case events.Paused():
-                task.state, task.note = "paused", f"waits for {event.wish} to call {event.tool}"
+                task.state, task.note = "paused", f"waits for {event.waiting_for} to call {event.tool}"
             case events.Report(failed=True):
                 task.state, task.tail, task.note = "failed", "", f"failed: {event.text}"
             case events.Report(unmet=(first, *_)):

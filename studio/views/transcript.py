@@ -40,9 +40,8 @@ def transcript(record: Record) -> str:
     parts.append(quote(record.error or ""))
     parts.append(quote(captions.describe_unmet(record.unmet)))
     for call in record.waiting:
-        parts.append(
-            f"Waiting for {call.wish}: {name(call.agent)} → {name(call.tool)} (call {code(call.call_id)})."
-        )
+        who = f"{name(call.agent)} → {name(call.tool)}"
+        parts.append(f"Waiting for {call.waiting_for}: {who} (call {code(call.call_id)}).")
         parts.append(name(call.reason))
         if call.question is not None:
             parts.append(quote(as_text(call.details)))

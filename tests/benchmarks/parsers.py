@@ -60,7 +60,7 @@ READERS = {
     "attachments": attachments.without_titles,
     "replies": lambda it: text_calls.read_reply(it, ["tide"], []),
     "streams": streamed,
-    "JSON": lambda it: (text_json.strictly(it), text_json.json_in(it)),
+    "JSON": lambda it: (text_json.parse_json(it), text_json.extract_json(it)),
     "names": lambda it: text.match(it, ["tide"]),
     "keys": text.redacted,
     "typed text": lambda it: (text.typed_answer(it), text.printable(it), text.first_words(it)),

@@ -14,7 +14,7 @@ import studio
 from studio import Agency, DatabaseError
 from studio.storage import runs
 from studio.storage.event_loop import block_on
-from studio.storage.locks import sole_writer
+from studio.storage.locks import run_lock
 from studio.storage.pool import connected
 from studio.workers import submit
 from tests.durability.processes import command, until
@@ -128,7 +128,7 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
 
             others = asyncio.create_task(busy())
             try:
-                async with asyncio.timeout(20), sole_writer(connection, runs.new_id(), pytest.fail):
+                async with asyncio.timeout(20), run_lock(connection, runs.new_id(), pytest.fail):
                     await connection.write([])
                 return connection.in_use.locked()
             finally:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 import studio
 from studio import Agency, Agent, events
 from studio.models.text_calls import read_reply
-from studio.models.text_json import json_in
+from studio.models.text_json import extract_json
 from studio.models.tokens import TokenFilter
 from tests.models.mocks import USAGE, both_ways, on_screen, pilot, play, raw, spelled, stream_of, tool_call
 
@@ -221,7 +221,7 @@ def test_the_json_in_an_answer_is_read_at_the_first_try(server, text, streamed):
 
 def test_a_sound_part_of_broken_json_is_not_taken_for_the_answer():
     with pytest.raises(ValueError, match="a broken one"):
-        json_in('Here: {"name": oops, "tide": {"hour": 6}}')
+        extract_json('Here: {"name": oops, "tide": {"hour": 6}}')
 
 
 BREST, CORK = '{"port": "Brest"}', '{"port": "Cork"}'

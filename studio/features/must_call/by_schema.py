@@ -14,7 +14,7 @@ from langchain_core.messages.tool import tool_call
 from studio.config.roles import MessageTool, tool_for
 from studio.core.roles import Tool
 from studio.features.must_call.required import RequiredCalls
-from studio.models.text_json import json_in, strictly
+from studio.models.text_json import extract_json, parse_json
 
 NOBODY = "nobody"
 # Shown the schema of a task, a small model writes out again what is attached for it.
@@ -89,7 +89,7 @@ def choice_in(reply: AIMessage) -> str | None:
 def object_in(reply: AIMessage) -> dict[str, Any] | None:
     """Return the reply's one JSON object, if it has one."""
     try:
-        found = strictly(json_in(str(reply.text)))
+        found = parse_json(extract_json(str(reply.text)))
     except ValueError:  # it holds several
         return None
     return found if isinstance(found, dict) else None

@@ -15,7 +15,7 @@ from studio.errors import StudioError, UsageError, did_you_mean
 from studio.models.client import has_understudy
 from studio.run import awatch, list_runs, load_record
 from studio.runner.retakes import Retake
-from studio.storage.event_loop import CALLERS_LOOP, GLANCE, spare_loop
+from studio.storage.event_loop import CALLERS_LOOP, WAIT_SECONDS, spare_loop
 from studio.storage.record import Record
 from studio.storage.saved import is_path
 from studio.text import first_words, typed_answer
@@ -137,7 +137,7 @@ class Explorer:
         end = time.monotonic() + (math.inf if timeout is None else timeout)
         try:
             while self._worker and self._worker.is_alive() and (left := end - time.monotonic()) > 0:
-                self._worker.join(min(left, GLANCE))
+                self._worker.join(min(left, WAIT_SECONDS))
         except KeyboardInterrupt:
             self._stopping.set()
             raise
