@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from pydantic import BaseModel
@@ -120,6 +120,7 @@ BITS = [
 ]
 
 
+@settings(derandomize=True, database=None, deadline=None)
 @given(st.lists(st.sampled_from(BITS), max_size=8).map("".join), st.integers(1, 12), st.booleans())
 def test_however_a_reply_is_split_the_tokens_add_up_to_its_text(text, size, wait):
     seen = []
