@@ -132,7 +132,7 @@ async def enqueue(agency: Agency, request: Request) -> str:
         async with connection.raw.transaction():  # a row and its job, or neither
             is_new = not row.turn and await runs.add(connection, row)
             if is_new and row.context is not None:
-                await connection.write([labels.context_row(row.thread_id, row.context)])
+                await connection.insert(*labels.context_row(row.thread_id, row.context))
             # One submit at a time, so that a thread's jobs appear in the order of their ids.
             await connection.query("SELECT FROM studio_runs WHERE thread_id = %s FOR UPDATE", row.thread_id)
             await jobs.requeue(connection, row.thread_id)

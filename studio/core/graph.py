@@ -109,7 +109,7 @@ async def run_call(task: Task, call: PlannedCall) -> ToolMessage:
         if call.agent and call.agent not in task.turn.roles:
             raise ModelRetry(f"{call.agent} is no longer in the team, so it gave no report.")
         request = ToolRequest(task, cast(AIMessage, task.history[-1]), call, tool, call.arguments)
-        result = await chain([each.awrap_tool_call for each in task.turn.features], call_agent)(request)
+        result = await chain(task.turn.features, "awrap_tool_call", call_agent)(request)
     except ModelRetry as problem:
         result = error_result(call, problem)
     task.emit(events.ToolResult, call.id, call.tool, text_in(result), has_failed(result))

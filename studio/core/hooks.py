@@ -131,8 +131,9 @@ class Feature:
         """Check or change an answer. Raise `ModelRetry` to send it back to the model."""
 
 
-def chain(hooks: Sequence[Callable[..., Any]], handler: Handler) -> Handler:
-    """Put hooks around a handler. The first is the outermost: it sees the request first, and the end last."""
-    for hook in reversed(hooks):
-        handler = cast(Handler, partial(hook, handler=handler))
+def chain(features: Sequence[Feature], hook: str, handler: Handler) -> Handler:
+    """Put one hook of each feature around a handler. The first is outermost, so it sees the request first."""
+    for feature in reversed(features):
+        if getattr(type(feature), hook) is not getattr(Feature, hook):  # the others would only pass it on
+            handler = cast(Handler, partial(getattr(feature, hook), handler=handler))
     return handler

@@ -32,7 +32,7 @@ async def next_messages(task: Task) -> Messages:
     task.announce()
     known = len(task.history)
     request = ModelRequest(task, task.turn.models[task.role.agent.name], task.role.prompt, task.history)
-    response = await chain([each.awrap_model_call for each in task.turn.features], call_model)(request)
+    response = await chain(task.turn.features, "awrap_model_call", call_model)(request)
     task.history = [*task.history, *response.steps]
 
     reply = response.message
@@ -63,7 +63,7 @@ async def call_model(request: ModelRequest) -> ModelResponse:
 
 async def plan_calls(task: Task, response: ModelResponse) -> list[PlannedCall]:
     """Plan each call of a reply. The plan of a call that may not run holds the reason."""
-    plan = chain([each.awrap_plan for each in task.turn.features], plan_call)
+    plan = chain(task.turn.features, "awrap_plan", plan_call)
     planned: list[PlannedCall] = []
     for position, written in enumerate(response.message.tool_calls):
         call_id = new_call_id(task.thread_id, task.history, position)

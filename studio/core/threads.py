@@ -40,7 +40,7 @@ NO_STEP_LIMIT = 10**9  # a runaway loop is ended by a budget of model calls, in 
 
 async def run_task(task: Task) -> Messages:
     """Have an agent do a task, and return its history up to the answer."""
-    return await chain([each.awrap_task for each in task.turn.features], do_task)(task)
+    return await chain(task.turn.features, "awrap_task", do_task)(task)
 
 
 async def do_task(task: Task) -> Messages:

@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakSet
@@ -30,6 +31,16 @@ INSERT = {
 }
 
 
+class SharedPipeline:
+    """The `pipe` for a checkpointer whose writes go through `Connection.write`."""
+
+    async def sync(self) -> None:
+        """Do not wait for the server after each write. `Connection.write` waits once, after the last."""
+
+
+PIPE: Any = SharedPipeline()
+
+
 class Connection:
     """A connection whose users take turns, so that no run's statement lands in another's transaction."""
 
@@ -37,11 +48,16 @@ class Connection:
         self.raw, self.conninfo = raw, conninfo
         self.users = 0
         self.limit = settings.number("STUDIO_DB_TIMEOUT", 20, least=0.1)
-        self.stalled = False  # it has missed its limit. It stays open while it is used, to keep its locks.
+        self._stall: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         self.in_use = asyncio.Lock()
         self.guards: set[asyncio.Timeout] = set()
         self.watcher: asyncio.Task[psycopg.Error | None] | None = None
         ALL.add(self)
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the server has failed to answer within the limit."""
+        return self._stall.done()
 
     @property
     def usable(self) -> bool:
@@ -54,19 +70,31 @@ class Connection:
         If the caller is cancelled, the work still goes on. So a stopped run's last step is stored, and that
         happens before the statement that gives up its lock.
         """
-        return await asyncio.shield(in_background(self._use(work)))
+        task: asyncio.Future[Any] = asyncio.create_task(self._use(work))
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())  # it may outlive this wait
+        await asyncio.wait([task, self._stall], return_when=asyncio.FIRST_COMPLETED)
+        if not task.done():
+            raise self._no_answer()
+        return task.result()
 
     async def _use(self, work: Callable[[], Awaitable[T]]) -> T:
         async with self.in_use:
-            if not self.stalled:
-                task = in_background(work())
-                await asyncio.wait([task], timeout=self.limit)
-                if task.done():
-                    return task.result()
-            self.stalled = True
+            if self.stalled:
+                raise self._no_answer()
+            timer = asyncio.get_running_loop().call_later(self.limit, self._give_up)
+            try:
+                return await work()
+            finally:
+                timer.cancel()
+
+    def _give_up(self) -> None:
+        """Fail all that waits. The connection stays open while it is used, to keep its locks."""
+        self._stall.set_result(None)
         if not self.users:
             self._hang_up()
-        raise psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
+
+    def _no_answer(self) -> psycopg.Error:
+        return psycopg.OperationalError(f"no answer in {self.limit:g} seconds, which is STUDIO_DB_TIMEOUT")
 
     async def query(self, sql: str, *values: Any) -> list[DictRow]:
         """Run one statement, and return its rows."""
@@ -74,14 +102,24 @@ class Connection:
         return await cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
     async def write(self, writes: Sequence[Write]) -> None:
-        """Store all of these, or none."""
+        """Store all of these, or none. They go out in a pipeline, which Postgres runs as one transaction."""
+        await self.use(partial(self._write, writes))
 
-        async def together() -> None:
-            async with self.raw.transaction():
+    async def _write(self, writes: Sequence[Write]) -> None:
+        async with self.raw.pipeline() as pipeline:
+            try:
                 for each in writes:
-                    await (each() if callable(each) else self.raw.execute(INSERT[each[0]], each[1]))
+                    await (each() if callable(each) else self.insert(*each))
+            except BaseException:  # the error may be our own, and then the pipeline's end would commit
+                with suppress(psycopg.Error):
+                    await self.raw.execute("ROLLBACK")
+                with suppress(psycopg.Error):
+                    await pipeline.sync()
+                raise
 
-        await self.use(together)
+    async def insert(self, table: str, row: dict[str, Any]) -> None:
+        """Store one row, as part of the transaction that is open."""
+        await self.raw.execute(INSERT[table], row)
 
     @asynccontextmanager
     async def guarded(self) -> AsyncIterator[None]:
@@ -131,13 +169,6 @@ class Connection:
             socket.socket(fileno=socket.dup(self.raw.fileno())) as wire,
         ):
             wire.shutdown(socket.SHUT_RDWR)
-
-
-def in_background(work: Awaitable[T]) -> asyncio.Future[T]:
-    """Start work that may outlive whoever waits for it. If it then fails, asyncio has nothing to log."""
-    task = asyncio.ensure_future(work)
-    task.add_done_callback(lambda _: task.cancelled() or task.exception())
-    return task
 
 
 ALL: WeakSet[Connection] = WeakSet()

@@ -14,6 +14,7 @@ from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMet
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
+from studio.storage.connection import PIPE
 from studio.storage.event_loop import await_on
 from studio.storage.saver import Saver, address
 
@@ -36,7 +37,7 @@ class GraphSaver(AsyncPostgresSaver):
     """LangGraph's checkpointer, on the connection of a run."""
 
     def __init__(self, saver: Saver) -> None:
-        super().__init__(saver.connection.raw, serde=BlobSerializer())
+        super().__init__(saver.connection.raw, PIPE, serde=BlobSerializer())
         self._saver = saver
         self.stamp: Any = {}  # goes into the metadata of each checkpoint
 

@@ -27,7 +27,7 @@ from studio.core.graph import add_new_messages
 from studio.core.messages import Messages, note_of
 from studio.errors import RunFailed
 from studio.storage import labels
-from studio.storage.connection import Connection, Write
+from studio.storage.connection import PIPE, Connection, Write
 from studio.storage.replay import LOGS, Replay
 from studio.storage.runs import CONTEXT, SOURCE, RunRow, new_id
 from studio.storage.upgrade import upgrade
@@ -43,7 +43,7 @@ class Saver(BaseCheckpointSaver[str]):
     def __init__(self, connection: Connection, row: RunRow) -> None:
         super().__init__()
         self.connection, self.row = connection, row
-        self.library = AsyncPostgresSaver(connection.raw)
+        self.library = AsyncPostgresSaver(connection.raw, PIPE)
         self.has_stored: bool | None = False  # None until the database has answered the first write
         self._replays: dict[str, Replay] = {}  # by thread id
         self._prompts: dict[str, str] = {}  # those added so far, and their digests

@@ -123,7 +123,7 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
                 """A write at each round of the event loop, so that the connection never rests."""
                 async with asyncio.TaskGroup() as writes:
                     while True:
-                        writes.create_task(connection.write([]))
+                        writes.create_task(connection.write([lambda: asyncio.sleep(0)]))
                         await asyncio.sleep(0)
 
             others = asyncio.create_task(busy())
@@ -228,3 +228,34 @@ def test_deleting_a_run_reads_only_its_own_rows(fresh_database):
     for table in ("checkpoints", "checkpoint_writes", "checkpoint_blobs", "studio_prompts", "studio_runs"):
         assert not sql(f"SELECT 1 FROM {table} WHERE thread_id LIKE %s", f"{doomed}%")
     assert len(whole(kept).conversations) == 2
+
+
+@pytest.mark.parametrize("fault", ["in Postgres", "in Python"])
+def test_a_step_whose_last_write_fails_leaves_nothing_and_logs_nothing(fault, caplog):
+    async def fail():
+        await asyncio.sleep(0.05)  # so that the server has run the writes before it
+        raise TypeError("This cannot be serialised.")
+
+    def row(digest, prompt):
+        return "studio_prompts", {"thread_id": "a", "digest": digest, "prompt": prompt}
+
+    async def main():
+        async with connected() as connection:
+            await connection.write([row("before", "ok")])
+            refused = [row("second", None)] if fault == "in Postgres" else []
+            with pytest.raises((TypeError, psycopg.errors.NotNullViolation)):
+                await connection.write([row("first", "ok"), *refused, fail])
+            await connection.write([row("later", "ok")])
+
+    block_on(main())
+    assert sql("SELECT digest FROM studio_prompts ORDER BY 1") == [("before",), ("later",)]
+    assert caplog.messages == []
+
+
+def test_the_checkpointers_writes_for_a_step_share_a_transaction_with_our_own_rows():
+    Agency(agent("boss", [call("call_leaf_agent", task="a"), "ok"], delegates_to=agent("leaf", echo))).run(
+        "Go"
+    )
+    steps = "SELECT DISTINCT xmin::text FROM checkpoints"
+    assert sql(f"{steps} EXCEPT SELECT xmin::text FROM checkpoint_writes") == []
+    assert sql(f"SELECT xmin::text FROM studio_prompts EXCEPT {steps}") == []
