@@ -16,19 +16,26 @@ class Recipe:
     architecture: str
     pre_tokenizer: str
     precision: str
+    files: tuple[str, ...]  # besides the configuration and the tokenizer
 
 
-SMOLLM2 = Recipe("HuggingFaceTB/SmolLM2-135M-Instruct", "llama", "smollm", "Q8_0")
-SMOLLM3 = Recipe("HuggingFaceTB/SmolLM3-3B", "smollm3", "smaug-bpe", "Q4_0")
+SMOLLM2 = Recipe("HuggingFaceTB/SmolLM2-135M-Instruct", "llama", "smollm", "Q8_0", ("model.safetensors",))
+SMOLLM3 = Recipe(
+    "HuggingFaceTB/SmolLM3-3B",
+    "smollm3",
+    "smaug-bpe",
+    "Q4_0",
+    ("chat_template.jinja", "model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"),
+)
 
 
 def converted(recipe):
     path = CACHE / f"{Path(recipe.repository).name}-{recipe.precision}.gguf"
     if not path.exists():
-        from huggingface_hub import snapshot_download
+        from huggingface_hub import hf_hub_download
 
-        wanted = ["config.json", "tokenizer*.json", "chat_template.jinja", "model*.safetensors"]
-        source = Path(snapshot_download(recipe.repository, allow_patterns=wanted))
+        for name in ("config.json", "tokenizer.json", "tokenizer_config.json", *recipe.files):
+            source = Path(hf_hub_download(recipe.repository, name)).parent
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:  # so that half a file is never kept
             draft = Path(folder) / path.name
