@@ -130,7 +130,7 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
             try:
                 async with asyncio.timeout(20), run_lock(connection, runs.new_id(), pytest.fail):
                     await connection.write([])
-                return connection.in_use.locked()
+                return not others.done()
             finally:
                 others.cancel()
 
