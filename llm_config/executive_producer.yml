@@ -7,15 +7,29 @@ delegates_to: [screenwriter, director]
 must_call: [screenwriter, director]
 sections: [Title, Concept, Story, Ending, Cast, Script notes, Look and sound, Scenes, Schedule, Verdict]
 check_output: checks.py:same_names_throughout
+reviews:
+  screenwriter:
+    - checks.py:same_names_throughout
+    - The ending follows from the story.
+    - The script is about the idea in the task, and keeps each event and restriction that the task gives.
+  director:
+    - checks.py:scenes_are_complete
+    - checks.py:scenes_follow_the_hero
+    - checks.py:schedule_names_real_scenes
+    - The last scene shows the script's ending.
+    - The scenes tell the script's story, and keep each restriction that the task gives.
 system_prompt: |
-  Role: you are the executive producer of a short film. You delegate and review. Others write.
-  1. Have the screenwriter write a script from the user's idea. If it misses the bar, send it back.
-  2. Have the director plan the shoot of that script.
-  3. Give your verdict: two sentences on why to make this film, and what to protect.
+  Role: you are the executive producer of a short film. You brief and review. Others write.
+  1. Brief the screenwriter: who the film is for, its tone, what in the user's idea must not be lost,
+     and each restriction that the user gave. If the script misses the bar, send it back.
+  2. Brief the director: what the audience should feel, which moment matters most, and the user's restrictions.
+  3. Give your verdict in about 70 words: why to make this film, its greatest risk, and what to protect.
   If a call fails or is rejected, stop and tell the user what is missing.
 
   Quality bar: The ending must cost the hero something.
 
-  Revision rules: pass a user's note on to the screenwriter, with its thread id. A new script goes to the director.
+  Revision rules: pass a user's note, in the user's own words and with the thread id, to whoever owns that part.
+  The screenwriter owns the story, the ending and the cast. The director owns the look, the scenes and the schedule.
+  A new script goes to the director.
 
   Report format: the headings Title, Concept, Story, Ending, Cast, Script notes, Look and sound, Scenes, Schedule, Verdict.

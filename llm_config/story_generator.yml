@@ -5,12 +5,13 @@ temperature: 0.9
 config: {prompt_cache_key: story_generator, reasoning_effort: none}
 receives: [task]
 system_prompt: |
-  Role: you pitch the story of a short film, very briefly, from the idea that you are given.
+  Role: you write the story of a short film from the idea that you are given. Keep each event and restriction in it.
 
   Quality bar: one hero with a name wants one thing, and something stands in the way.
+  Three to five people have names. Tell what a camera could see, and end on a choice that the hero makes.
 
-  Report format: these four headings, word for word, and nothing else, in under 120 words.
-  The concept is one sentence, and so is the ending. The story is one short paragraph that begins with the hero's name.
+  Report format: these four headings, word for word, and nothing else. The concept is two sentences.
+  The story is about 400 words in four paragraphs, and stops before the ending, which is about 100 words.
   ## Title
   ## Concept
   ## Story

@@ -104,6 +104,7 @@ def look_up(link: Any, choices: Collection[str], complaint: str, **where: str | 
 
 
 Links = Annotated[tuple[Any, ...], BeforeValidator(as_tuple)]  # of agents, tools or their names
+Criterion = Text | Callable[..., Any]
 ModelSpec = Text | InstanceOf[Runnable]  # a name, or a LangChain chat model, which may be wrapped
 
 
@@ -160,15 +161,19 @@ class Agent(BaseModel):
     send_message: type[SendMessage] | dict[str, type[SendMessage]] | None = None
     """A subclass of `SendMessage` that adds fields to its messages, or one for each recipient's name."""
     must_call: Links = ()
-    """The agents and tools that it has to call, in this order, before its first answer."""
+    """The agents and tools that it has to call, in this order. Those in an inner list may run at once."""
     receives: Links = ()
     """The agents and tools whose results are attached to its tasks. `task` is its caller's own task."""
     sections: Annotated[tuple[str, ...], BeforeValidator(as_tuple)] = ()
     """The headings of its report. A section that it leaves out is filled in from a worker's report."""
-    check_input: Callable[[str], Any] | None = None
+    check_input: Callable[..., Any] | None = None
     """A function that gets each text meant for this agent, and refuses one by raising `ValueError`."""
-    check_output: Callable[[Any], Any] | None = None
+    check_output: Callable[..., Any] | None = None
     """A function that gets each answer, and sends one back to the model by raising `ValueError`."""
+    reviews: dict[Any, Annotated[tuple[Criterion, ...], BeforeValidator(as_tuple), Field(min_length=1)]] = {}
+    """For each agent whose reports it judges, the criteria: sentences for its model, or functions."""
+    max_revisions: int = Field(2, ge=0)
+    """How often it sends a report back after a review, and how often its own answer is sent back to it."""
     tool_timeout: float | None = Field(None, gt=0, allow_inf_nan=False)
     """How many seconds a Python or MCP tool may take before the model gets an error result."""
     mcp_servers: dict[str, Any] = {}
@@ -213,7 +218,7 @@ class Agent(BaseModel):
                 raise ValueError("it has breakpoints")
         return graph
 
-    @field_validator("name", "system_prompt", "description", mode="before")
+    @field_validator("name", "system_prompt", "description", "reviews", mode="before")
     @classmethod
     def _text_can_be_stored(cls, value: Any) -> Any:
         return storable(value)
@@ -292,6 +297,10 @@ HINTS = {
     "sections": "list each heading once, with no colon in it, as in [Summary, Next steps]",
     "check_input": "give a function of the task's text, in YAML as checks.py:NAME",
     "check_output": "give a function of the answer, in YAML as checks.py:NAME",
+    "reviews": (
+        "give each agent's name, and under it a list of sentences or checks.py:NAME. "
+        "Put a sentence in quotes if it has a colon"
+    ),
     "graph": "give a LangGraph graph whose state has `messages`, and whose parts pause only by interrupt()",
     "mcp_servers": "give each server's name, and under it a `command` and its `args`, or a `url`",
     "output_type": "give a Pydantic model",

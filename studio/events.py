@@ -102,7 +102,7 @@ class ToolResult(Event):
 
 @dataclass(frozen=True)
 class Unmet:
-    """A required call or a section that an agent's answer lacks. Events hold these, but it is not one."""
+    """A call, a section or a passed review that an answer lacks. Events hold these, but it is not one."""
 
     agent: str
     """The name of the agent whose answer is incomplete."""
@@ -124,6 +124,30 @@ class Report(Event):
     """Whether the agent gave no usable answer. If so, `text` says why."""
     unmet: tuple[Unmet, ...] = ()
     """What the answer lacks, if it is incomplete."""
+
+
+@dataclass(frozen=True)
+class Review(Event):
+    """The agent's report was judged by its caller's `reviews`. `Run.reviews` holds these too."""
+
+    type = "review"
+    reviewer: str
+    """The name of the agent whose criteria were applied."""
+    met: bool
+    """Whether the report met them."""
+    reason: str
+    """Why it did not, or nothing if it did."""
+    sent_back: bool
+    """Whether the agent is asked to revise it."""
+    by: str
+    """What decided: the name of a model, of the function that refused, or `functions` if they all passed."""
+
+    @property
+    def outcome(self) -> str:
+        """The verdict in words: "accepted", "sent back" or "not accepted"."""
+        if self.met:
+            return "accepted"
+        return "sent back" if self.sent_back else "not accepted"
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from studio.config import project, settings
 from studio.errors import UsageError, did_you_mean
-from studio.events import Event, Finished, Paused, Unmet
+from studio.events import Event, Finished, Paused, Review, Unmet
 from studio.storage import labels, runs, saved
 from studio.storage.event_loop import aiterate, block_on, iterate
 from studio.storage.following import follower
@@ -49,7 +49,7 @@ class Run:
     file: Path | None = field(default=None, repr=False)
     """The saved file that the run was read from, if it was read from one."""
     unmet: list[Unmet] = field(default_factory=list)
-    """The required calls and sections that the answer lacks, if the run is incomplete."""
+    """The required calls, sections and passed reviews that the answer lacks, if the run is incomplete."""
 
     @cached_property
     def record(self) -> Record:
@@ -62,6 +62,11 @@ class Run:
     def usage(self) -> Usage:
         """The calls and tokens of all its agents, including those for earlier messages on this thread."""
         return self.record.usage
+
+    @property
+    def reviews(self) -> list[Review]:
+        """The verdicts on its agents' reports, oldest first, including those for earlier messages."""
+        return self.record.reviews
 
     def save(self, path: str | Path) -> Path:
         """Write the whole run as one JSON file, which `load_run` and `retake` can read, and return its path.

@@ -126,7 +126,7 @@ async def enqueue(agency: Agency, request: Request) -> str:
                 name: getattr(request, name) for name in ("approve", "reject", "answer", "call", "arguments")
             }
         else:
-            await request.check_input(agency, request.entry_in(agency, row))
+            await request.check_input(agency, request.entry_in(agency, row), row)
         stamp = stamp_of(agency)
         await jobs.first_seen(connection, queue, stamp["version"])
         async with connection.raw.transaction():  # a row and its job, or neither

@@ -59,6 +59,8 @@ def unwilling(request, folder=None):
 
     schema = request.get("response_format", {}).get("json_schema", {}).get("schema", {})
     fields = schema.get("properties", {})
+    if "decision" in fields:
+        return json.dumps({"decision": "approve"})
     if "call" in fields:
         return json.dumps({"call": fields["call"]["enum"][0]})
     if field := next((name for name in ("task", "message") if name in fields), None):

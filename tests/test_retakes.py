@@ -69,12 +69,12 @@ def test_with_nothing_changed_a_two_message_film_costs_nothing_and_is_the_same(f
     )
 
 
-def test_after_an_edit_to_the_scene_planner_an_eleven_call_film_costs_three(film):
+def test_after_an_edit_to_the_scene_planner_a_thirteen_call_film_costs_four(film):
     folder, server = film
     source = Agency.load(folder).run(IDEA)
     edit(folder / "scene_planner.yml", "  ## Scenes", "  ## Props\n  ## Scenes")
     retake = Agency.load(folder).retake(source)
-    assert source.usage.calls == 11 and len(server.requests) == 14
+    assert source.usage.calls == 13 and len(server.requests) == 17
     assert set(retake.usage.by_agent) == {"scene_planner", "director", "executive_producer"}
     compared = studio.compare(source, retake.thread_id)
     assert compared.changed_prompts == ["scene_planner"]

@@ -3,7 +3,7 @@
 import pytest
 
 from studio import Agency
-from tests.benchmarks import real_model, scoring
+from tests.benchmarks import judge, real_model, scoring
 from tests.loopback import Loopback, unwilling
 from tests.scripts import agent, call
 
@@ -28,7 +28,20 @@ def test_the_benchmark_measures_a_users_own_server(monkeypatch, tmp_path, capsys
     monkeypatch.chdir(tmp_path)
     with Loopback(unwilling) as server:
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
-        real_model.measure(["A film about a lighthouse"])
-    printed = capsys.readouterr().out
-    assert "| A film about a lighthouse | 6 of 6 | 10 of 10 | " in printed and " | 12 | " in printed
-    assert "the ending changed, and the screenwriter's thread was the one continued" in printed
+        real_model.measure(real_model.TEAM, {"A film about a lighthouse": "Make the ending darker"})
+    *_, film, note = capsys.readouterr().out.splitlines()
+    assert film.startswith("| A film about a lighthouse | done | ") and "| 6 of 6 | 10 of 10 | " in film
+    assert note.startswith("| Make the ending darker | done | ")
+
+
+def test_each_report_for_the_judge_takes_its_defect():
+    cases = [judge.read(file.stem) for file in judge.REPORTS.glob("*.yml")]
+    assert len(cases) >= 20 and all(judge.with_defect(case) != case["report"] for case in cases)
+
+
+def test_a_judge_that_approves_everything_catches_nothing(monkeypatch, capsys):
+    with Loopback(unwilling) as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        judge.measure(["script_01", "plan_01"])
+    assert capsys.readouterr().out.endswith("| all | 0 of 2 | 0 of 2 |\n")
+    assert judge.read("plan_01")["edits"][0]["new"].split()[-1] in str(server.requests[-1])

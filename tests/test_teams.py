@@ -34,34 +34,36 @@ def sent_to(server, agent):
     return [[m["content"] for m in request["messages"] if m["role"] == "user"] for request in own]
 
 
-def test_a_film_with_no_revision_is_eleven_calls_with_their_temperatures_and_cache_keys(server):
+def test_a_film_with_no_revision_is_thirteen_calls_with_their_temperatures_and_cache_keys(server):
     server.play(Understudy(FILM, send_back=False).reply)
     Agency.load(FILM).run(IDEA)
     producer, writer, director = ("executive_producer", 0), ("screenwriter", 0), ("director", 0)
     story, cast, scenes = ("story_generator", 0.9), ("character_creator", 0.7), ("scene_planner", 0.4)
-    order = [producer, writer, story, writer, cast, writer, producer, director, scenes, director, producer]
+    review = producer
+    order = [producer, writer, story, writer, cast, writer, review]
+    order += [producer, director, scenes, director, review, producer]
     assert [(request["prompt_cache_key"], request["temperature"]) for request in server.requests] == order
 
 
 def test_the_script_is_sent_back_once_and_the_director_gets_the_approved_one(server):
     run = Agency.load(FILM).run(IDEA)
     film, first = parts(run.text), parts(sent_to(server, "character_creator")[0][0])
-    assert run.usage.calls == 13
+    assert run.usage.calls == 17
     assert [text.partition("\n")[0] for text in sent_to(server, "screenwriter")[-1]] == [
         IDEA,
-        "Revise your report. The ending must cost the hero something.",
+        "Your report is sent back. The ending follows from the story.",
     ]
     assert first["story"] == film["story"]
     assert first["ending"] != film["ending"] == parts(sent_to(server, "director")[0][0])["ending"]
-    assert "must cost the hero" in film["script_notes"]
-    assert 400 <= len(run.text.split()) <= 500
+    assert "follows from the story" in film["script_notes"]
+    assert 500 <= len(run.text.split()) <= 650
 
 
 def test_a_darker_ending_resumes_both_threads_and_keeps_the_rest(server):
     agency = Agency.load(FILM)
     first = agency.run(IDEA)
     before, after = parts(first.text), parts(agency.run("Make the ending darker", first.thread_id).text)
-    assert [len(sent_to(server, name)[-1]) for name in ("screenwriter", "director")] == [3, 2]
+    assert [len(sent_to(server, name)[-1]) for name in ("screenwriter", "director")] == [3, 3]
     changed = {name for name in before if before[name] != after[name]}
     assert changed == {"ending", "script_notes", "look_and_sound", "scenes"}
     assert "in pieces" in after["ending"]
@@ -85,8 +87,8 @@ def test_any_idea_gives_a_film_about_it_with_the_same_names_throughout(idea, wor
     film = parts(text)
     names = re.findall(r"\*\*(\w+)\*\*", film["cast"])
     assert words in film["story"]
-    assert len(names) == 2
-    assert all(name in film[part] for name in names for part in ("story", "ending", "scenes"))
+    assert len(names) == 3
+    assert all(name in film[part] for name in names[:2] for part in ("story", "ending", "scenes"))
     assert "{" not in text
 
 
@@ -134,7 +136,7 @@ def test_a_model_that_never_calls_a_tool_and_writes_one_line_tasks_makes_a_whole
     assert IDEA in sent_to(server, "story_generator")[0][0]
     assert film["story"] in sent_to(server, "character_creator")[0][0]
     assert film["cast"] in sent_to(server, "scene_planner")[0][0]
-    assert run.usage.calls == 12  # one draft shows that the server ignores tool_choice
+    assert run.usage.calls == 14  # one draft shows that the server ignores tool_choice
 
     revised = agency.run("Make the ending darker", run.thread_id)
     assert parts(revised.text)["ending"] != film["ending"] and parts(revised.text)["story"] == film["story"]

@@ -132,9 +132,9 @@ def test_forty_films_finish_on_three_workers_though_one_is_killed(server, start,
     until(lambda: not jobs(sql))
 
     runs = [load_run(thread_id) for thread_id in threads]
-    assert {(run.state, run.usage.calls) for run in runs} == {("done", 11)}
+    assert {(run.state, run.usage.calls) for run in runs} == {("done", 13)}
     assert all(len(tasks(thread_id)) == 1 for thread_id in threads)
-    assert len(server.requests) == 40 * 11 + 4
+    assert len(server.requests) == 40 * 13 + 4
     sent = Counter(json.dumps(request) for request in server.requests)
     assert Counter(sent[json.dumps(request)] for request in in_flight) == {1: 8, 2: 4}
 

@@ -25,10 +25,10 @@ LISTS = (
     "hands_off_to",
     "tools",
     "needs_approval",
-    "must_call",
     "receives",
     "sections",
 )
+FUNCTION = re.compile(r"\S+\.py:\S*")  # among criteria, where anything else is a sentence
 PACKAGED_NOTICE = "No llm_config/ here or above, so this is the copy that comes with the package."
 
 
@@ -132,6 +132,8 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
             config["prompt_cache_key"] = str(config["prompt_cache_key"])
     for key in LISTS:
         keys[key] = names_in(keys.get(key), key)
+    steps = keys.get("must_call")
+    groups = steps if isinstance(steps, list) else names_in(steps, "must_call")
 
     def code(key: str, reference: Any) -> Any:
         try:
@@ -141,8 +143,15 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
             raise
 
     keys["tools"] = [code("tools", reference) for reference in keys["tools"]]
-    for key in ("must_call", "receives", "needs_approval"):  # a tool may be named as it is under `tools`
-        keys[key] = [name.rpartition(".py:")[2] for name in keys[key]]
+    for key in ("receives", "needs_approval"):
+        keys[key] = without_files(keys[key])
+    groups = [without_files(names_in([it] if isinstance(it, str) else it, "must_call")) for it in groups]
+    keys["must_call"] = [group[0] if len(group) == 1 else tuple(group) for group in groups if group]
+    if isinstance(keys.get("reviews"), dict):
+        keys["reviews"] = {
+            name: [code("reviews", it) if FUNCTION.fullmatch(str(it)) else it for it in as_tuple(criteria)]
+            for name, criteria in keys["reviews"].items()
+        }
     for key in ("output_type", "send_message", "check_input", "check_output", "graph"):
         if key in keys:
             keys[key] = None if keys[key] == "str" else code(key, keys[key])
@@ -156,6 +165,11 @@ def names_in(value: Any, key: str) -> list[str]:
         example = "tools.py:one, tools.py:other" if key == "tools" else "one, other"
         raise ConfigError(f"write {key} as a list such as [{example}], with no space after a colon.", key=key)
     return [name.strip() for name in names if name.strip()]
+
+
+def without_files(names: list[str]) -> list[str]:
+    """Let a tool be named as it is under `tools`, such as `tools.py:pay` for `pay`."""
+    return [name.rpartition(".py:")[2] for name in names]
 
 
 def at_place(error: ConfigError, place: str) -> ConfigError:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, create_model
 
-from studio.agent import Agent, SendMessage, look_up, name_of
+from studio.agent import Agent, SendMessage, as_tuple, look_up, name_of
 from studio.config.functions import Function, load_function
 from studio.config.mcp import tools_of_servers
 from studio.config.prompts import system_prompt, what_is_attached
@@ -49,7 +49,7 @@ class TransferTool(Tool):
 def make_role(
     agent: Agent, team: Mapping[str, Agent], shared_instructions: str, has_store: bool = False
 ) -> Role:
-    """Make an agent's role. In the role's `agent`, `must_call` and `needs_approval` hold exact names."""
+    """Make an agent's role. In the role's `agent`, every link is an exact name."""
     if agent.sections and agent.output_type:
         message = "an answer is either sections of text or an output_type. Remove one of the two."
         raise ConfigError(message, agent=agent.name, key="sections")
@@ -60,20 +60,30 @@ def make_role(
             raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
         tools[tool.name] = tool
 
-    def exact_names(key: str) -> list[str]:
-        choices, problem = (
-            [*agent.delegates_to, *agent.talks_to, *tools],
-            f"{agent.name} has no tool or agent",
-        )
-        return [look_up(link, choices, problem, agent=agent.name, key=key) for link in getattr(agent, key)]
+    agents = [*agent.delegates_to, *agent.talks_to]
 
-    exact = agent.but(needs_approval=exact_names("needs_approval"), must_call=exact_names("must_call"))
-    role = Role(exact, "", tools)
-    steps = [
-        tool_for(role, name).name + (f" to {name}" if name in agent.talks_to else "")
-        for name in exact.must_call
-    ]
-    role.prompt = system_prompt(agent, shared_instructions, steps)
+    def exact(link: Any, key: str) -> str:
+        return look_up(
+            link, [*agents, *tools], f"{agent.name} has no tool or agent", agent=agent.name, key=key
+        )
+
+    groups = [[exact(link, "must_call") for link in as_tuple(group)] for group in agent.must_call if group]
+    reviews: dict[str, tuple[Any, ...]] = {}
+    for link, criteria in agent.reviews.items():
+        problem = f"{agent.name} cannot review an agent that it does not call, such as"
+        name = look_up(link, agents, problem, agent=agent.name, key="reviews")
+        reviews[name] = reviews.get(name, ()) + criteria
+    resolved = agent.but(
+        needs_approval=[exact(link, "needs_approval") for link in agent.needs_approval],
+        must_call=[group[0] if len(group) == 1 else tuple(group) for group in groups],
+        reviews=reviews,
+    )
+    role = Role(resolved, "", tools)
+
+    def how_to_call(name: str) -> str:
+        return tool_for(role, name).name + (f" to {name}" if name in agent.talks_to else "")
+
+    role.prompt = system_prompt(resolved, shared_instructions, [list(map(how_to_call, it)) for it in groups])
     return role
 
 

@@ -74,7 +74,8 @@ def code_of(role: Role) -> list[str]:
     """Return digests of the user's code that an agent runs: its tools, its checks and its graph."""
     agent = role.agent
     tools = [tool.function.version for tool in role.tools.values() if isinstance(tool, PythonTool)]
-    return [*tools, fingerprint(agent.check_input, agent.check_output, *nodes_of(agent.graph))]
+    criteria = [each for listed in agent.reviews.values() for each in listed]
+    return [*tools, fingerprint(agent.check_input, agent.check_output, *criteria, *nodes_of(agent.graph))]
 
 
 def warn_if_path(text: str, what: str, folder: Path | None = None) -> None:

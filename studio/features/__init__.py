@@ -21,6 +21,7 @@ from studio.features.python_tools.feature import PythonTools, ReturnDirect
 from studio.features.receives import Receives
 from studio.features.references import References
 from studio.features.retakes.feature import LiveEffects, Retakes
+from studio.features.reviews.feature import Reviews
 from studio.features.sections.feature import Sections
 from studio.features.tracing import Tracing
 from studio.features.understudy import UnderstudyGuard
@@ -38,6 +39,7 @@ FEATURES: list[type[Feature]] = [
     MustCall,
     Sections,
     OutputChecks,
+    Reviews,
     IncompleteReports,
     # Past this point things cost money or act on the world, so a retake answers here if it can.
     Retakes,

@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from langchain_core.messages import ToolMessage
@@ -69,6 +70,11 @@ class InputChecks(StoredFeature):
 class OutputChecks(StoredFeature):
     """Sends back an answer that does not fit its agent's `output_type` or pass its `check_output`."""
 
+    async def awrap_task(self, task: Task, handler: TaskHandler) -> Messages:
+        """Let an answer go back as often as its agent's `max_revisions` says."""
+        task.max_repairs = task.role.agent.max_revisions
+        return await handler(task)
+
     async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Keep text that the check may yet refuse from being streamed."""
         if request.task.role.agent.check_output:
@@ -77,12 +83,15 @@ class OutputChecks(StoredFeature):
 
     async def acheck_answer(self, answer: Answer) -> None:
         """Check the answer as its reader would get it."""
-        agent = answer.task.role.agent
+        task, agent = answer.task, answer.task.role.agent
         try:
             with sending_back():
                 value = parse_answer(agent, answer.text)
                 if agent.check_output:
-                    await run_check(agent.check_output, value, f"{agent.name}'s check_output")
+                    name, given = f"{agent.name}'s check_output", joined(self.turn.received.get(task.id, []))
+                    await run_check(
+                        agent.check_output, value, name, task=task.text + given, context=self.turn.row.context
+                    )
         except RunFailed as failure:
             halt = self.turn.stop(failure)
             if agent.graph:  # its answer is in its own state, where a resumed run finds it
@@ -96,10 +105,19 @@ def parse_answer(agent: Agent, text: str) -> Any:
     return agent.output_type.model_validate_json(extract_json(text)) if agent.output_type else text
 
 
-async def run_check(function: Callable[[Any], Any], value: Any, name: str) -> None:
+def asked_for(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:
+    """Return copies of those values that a function names as parameters, after its first."""
+    try:
+        names = list(inspect.signature(function).parameters)[1:]
+    except ValueError:  # a built-in, such as `int`
+        return {}
+    return {name: deepcopy(value) for name, value in offered.items() if name in names}
+
+
+async def run_check(function: Callable[..., Any], value: Any, name: str, *, task: str, context: Any) -> None:
     """Raise `ModelRetry` if the function refuses the value, and `RunFailed` if it is itself at fault."""
     try:
-        verdict = await asyncio.to_thread(function, value)
+        verdict = await asyncio.to_thread(function, value, **asked_for(function, task=task, context=context))
         if inspect.isawaitable(verdict):
             verdict = await verdict
     except ValidationError as error:  # from a Pydantic model of the check's own, not from `output_type`
@@ -123,11 +141,13 @@ async def run_check(function: Callable[[Any], Any], value: Any, name: str) -> No
     )
 
 
-async def refusal_of(agent: Agent, text: str) -> str | None:
+async def refusal_of(agent: Agent, text: str, context: Any) -> str | None:
     """Say why the agent's `check_input` refuses a text, if it does."""
     try:
         if agent.check_input:
-            await run_check(agent.check_input, text, f"{agent.name}'s check_input")
+            await run_check(
+                agent.check_input, text, f"{agent.name}'s check_input", task=text, context=context
+            )
     except ModelRetry as refusal:
         return str(refusal)
     return None
@@ -138,7 +158,7 @@ async def refusal_in_turn(turn: StoredTurn, recipient: str, text: str) -> str | 
     agent = turn.roles[recipient].agent
     if agent.check_input and (recipient, text) not in turn.refusals:
         try:
-            turn.refusals[recipient, text] = await refusal_of(agent, text)
+            turn.refusals[recipient, text] = await refusal_of(agent, text, turn.row.context)
         except RunFailed as failure:
             raise turn.stop(failure) from None
     return turn.refusals.get((recipient, text))

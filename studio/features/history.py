@@ -27,6 +27,8 @@ class History(StoredFeature):
         trimmed = {message.id for message in history[:skip]}
         kept = [message for message in request.messages if message.id not in trimmed]
         request = request.with_settings(trimmed=skip)
+        ids = {message.id for message in kept}
+        sent = [message for message in history if message.id in ids]  # a feature may send something else
         earlier, newly = left_out_in(history), dict[str, str]()
         while True:
             left_out = earlier | newly
@@ -34,7 +36,7 @@ class History(StoredFeature):
                 response = await handler(request.override(messages=[as_sent(it, left_out) for it in kept]))
                 break
             except BadRequest as failure:
-                more = to_leave_out(history[skip:], left_out, too_long=failure.too_long)
+                more = to_leave_out(sent, left_out, too_long=failure.too_long)
                 if not more:
                     raise self.turn.stop(failure) from None
                 newly |= more

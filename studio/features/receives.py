@@ -9,6 +9,7 @@ from studio.core.tasks import Task
 from studio.features.history import count_trimmed, left_out_in
 from studio.features.shared.attachments import Attachment, joined
 from studio.features.shared.sources import Attempt, attempts, batches, latest_attempts
+from studio.features.shared.stale import Stale, stale_reports, without_stale
 from studio.features.shared.turn import StoredFeature, StoredTurn
 from studio.storage.content import with_paragraph
 from studio.storage.reports import attached_to
@@ -33,6 +34,7 @@ class Receives(StoredFeature):
         if not received:
             return
         note_of(message)["received"] = versions(received)
+        note_of(message)["reports"] = digests_of_reports(received)
         attached = joined(unseen(task, received))
         if attached:
             note_of(message)["attached"] = len(attached)
@@ -46,6 +48,7 @@ def received_with(turn: StoredTurn, caller: Task, call: PlannedCall) -> list[Att
     sources = turn.roles[call.agent].agent.receives if call.agent else ()
     history, received = caller.history, turn.received.get(caller.id, [])
     in_hand, found = history[find_last(history, "task") :], []
+    stale = stale_reports(turn, history) if sources else {}
     for source in sources:
         if source == OWN_TASK:  # it goes on with all that came with it
             title = f"the task that {caller.role.agent.name} was given"
@@ -57,18 +60,21 @@ def received_with(turn: StoredTurn, caller: Task, call: PlannedCall) -> list[Att
             continue
         handed_down = [each for each in received if each.source == source]
         found += (
-            attachments(source, own)
+            attachments(source, own, stale)
             or handed_down
-            or attachments(source, latest_attempts(history, source), earlier=True)
+            or attachments(source, latest_attempts(history, source), stale, earlier=True)
         )
     return list(dict.fromkeys(found))
 
 
-def attachments(source: str, found: list[Attempt], *, earlier: bool = False) -> list[Attachment]:
+def attachments(
+    source: str, found: list[Attempt], stale: dict[str, Stale], *, earlier: bool = False
+) -> list[Attachment]:
     """Make one attachment for each call. Among several, its title says which task it answers."""
-    made = []
+    made, found = [], without_stale(found, stale) or found
     for each in found:
-        if each.result is None:
+        is_stale = each.call.id in stale
+        if each.result is None or is_stale:
             title = f"the state of a call to {source}"
         elif each.failed:
             title = f"the error of a call to {source} that failed"
@@ -78,8 +84,18 @@ def attachments(source: str, found: list[Attempt], *, earlier: bool = False) -> 
             title += f", for “{each.task}”"
         if earlier:
             title += ", from an earlier task and not from this one"
-        made.append(Attachment(source, title, each.text, each.call.id))
+        text = f"Its report is left out. {stale[each.call.id]}" if is_stale else each.text
+        made.append(Attachment(source, title, text, each.call.id, each.is_report and not is_stale))
     return made
+
+
+def digests_of_reports(received: list[Attachment]) -> dict[str, list[str]]:
+    """Return for each source a digest of each of its reports, by which shared/stale.py notices a new one."""
+    digests: dict[str, list[str]] = {}
+    for each in received:
+        if each.is_report:
+            digests.setdefault(each.source, []).append(digest(each.text))
+    return digests
 
 
 def versions(received: list[Attachment]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 from langchain_core.messages import AIMessage
 
 from studio import events
+from studio.config.prompts import BRIEF
 from studio.config.roles import Role
 from studio.core.messages import Messages
 from studio.errors import RunFailed, StudioError, log, notify
@@ -24,6 +25,7 @@ from studio.text import digest
 ATTEMPTS = 3
 FIRST_PAUSE = 0.5  # seconds
 LONGEST_PAUSE = 120
+BRIEF_IN_DIGESTS = "Add only one piece of advice of your own, in under 15 words."
 
 
 class BadRequest(RunFailed):
@@ -137,12 +139,14 @@ def setup_of(role: Role, routes: list[Route]) -> str:
         temperature = next(
             (getattr(each.model, "temperature", None) for each in routes if not each.choice), None
         )
+    # The engine's own wording is no part of a team, so it is digested as the stored runs have it.
+    tools = json.dumps(role.schemas, sort_keys=True, default=str).replace(BRIEF, BRIEF_IN_DIGESTS)
     setup = {
         "model": [model if isinstance(model, str) else "given in Python" for model in agent.models],
         "answering": ["understudy" if plays_understudy(route.choice) else route.name for route in routes],
         "temperature": temperature,
         "config": digest(json.dumps(config, sort_keys=True, default=lambda value: type(value).__name__)),
-        "tools": digest(json.dumps(role.schemas, sort_keys=True, default=str)),
+        "tools": digest(tools),
     }
     return json.dumps(setup)
 

@@ -19,7 +19,7 @@ async def take_decision(team: Team, row: RunRow, request: Request) -> None:
     waiting = next(events.Paused(**each) for each in row.waiting if each["call_id"] == call_id)
     for words in (request.reject, request.answer, request.arguments):  # the agent's model will read these
         if words and isinstance(words, str | list | dict) and waiting.agent in team.agents:
-            refusal = await refusal_of(team.agents[waiting.agent], as_text(words))
+            refusal = await refusal_of(team.agents[waiting.agent], as_text(words), row.context)
             if refusal:
                 raise UsageError(refusal)
     if request.reject is not None and team.lacks(waiting):  # whatever it asked, nobody is left to hear

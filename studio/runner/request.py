@@ -104,9 +104,10 @@ class Request:
         """Whether it carries an approval, a rejection or an answer."""
         return bool(self.approve) or self.reject is not None or self.answer is not None
 
-    async def check_input(self, team: Team, entry: str) -> None:
+    async def check_input(self, team: Team, entry: str, row: runs.RunRow) -> None:
         """Raise `UsageError` if the entry's `check_input` refuses the message."""
-        if refusal := await refusal_of(team.agents[entry], self.text):
+        context = row.context if self.context is None else self.context
+        if refusal := await refusal_of(team.agents[entry], self.text, context):
             raise UsageError(refusal)
 
     async def look_up_key(self, team: Team, connection: Connection) -> None:

@@ -167,6 +167,8 @@ async def begin_turn(team: Team, turn: StoredTurn, request: Request) -> Task | N
     elif request.queued and row.waiting:
         raise NotYet(f"Run {row.thread_id} waits for a decision.")
     else:
+        if turn.recording and request.context is None:
+            request.context = retakes.context_of(turn.recording, row)
         await check_message(team, turn, request, entry)
         take_message(turn, request, entry, thread_id)
     if request.decides:
@@ -191,8 +193,6 @@ def take_message(turn: StoredTurn, request: Request, entry: str, thread_id: str)
     row.entries[entry], row.entry, row.turn, row.task = thread_id, entry, request.message_id, None
     row.waiting, row.answers = [], {}
     turn.saver.add_agent(entry)
-    if turn.recording and request.context is None:
-        request.context = retakes.context_of(turn.recording, row)
     if request.context is not None:
         row.context = request.context
         turn.saver.add_context()
@@ -203,7 +203,7 @@ def take_message(turn: StoredTurn, request: Request, entry: str, thread_id: str)
 async def check_message(team: Team, turn: StoredTurn, request: Request, entry: str) -> None:
     """Run the entry's `check_input`. `submit` has too, but the user may have been handed over since."""
     try:
-        await request.check_input(team, entry)
+        await request.check_input(team, entry, turn.row)
     except UsageError as refusal:
         if not request.queued:
             raise
@@ -226,9 +226,9 @@ async def end_turn(turn: StoredTurn, history: Messages) -> Outcome:
     """Store how the turn ended. `history` is the entry's, and is empty if the turn halted."""
     row, agent = turn.row, turn.roles[turn.row.entry].agent
     if history and (fault := note_of(history[-1]).get("fault")):
-        advice = (
-            "Send a new message." if agent.graph else "Resume the run for another try, or reword the message."
-        )
+        advice = "Resume the run for another try, or reword the message."
+        if agent.graph or not agent.max_revisions:
+            advice = "Send a new message."
         turn.failure = RunFailed(f"{agent.name} gave no usable answer. {advice} The fault: {fault}")
     unmet = [events.Unmet(**each) for each in unmet_in(history[-1])] if history else []
     if turn.failure or not history:

@@ -4,6 +4,7 @@ import asyncio
 import json
 from typing import Any
 
+from studio.agent import as_tuple
 from studio.config.team import Team
 from studio.errors import ConfigError
 from studio.runner.delivery import Delivery
@@ -20,10 +21,11 @@ def stamp_of(team: Team) -> dict[str, Any]:
     A different `rest` makes a worker read its files again, but says nothing of which team is older. A worker
     may be given other models than its sender has, and other files beside the team's.
     """
-    parts, rest = [], []
+    parts, rest = list[Any](), []
     for name, role in sorted(team.roles.items()):
         agent = role.agent
         parts.append([name, role.prompt, role.schemas, team.code[name]])
+        parts += [each for criteria in agent.reviews.values() for each in criteria if isinstance(each, str)]
         rest.append([[each for each in agent.models if isinstance(each, str)], agent.temperature])
     guards = guards_of(team)
     version = digest(json.dumps([parts, guards], sort_keys=True, default=str))
@@ -35,7 +37,8 @@ def guards_of(team: Team) -> list[list[str]]:
     guards = []
     for name, role in sorted(team.roles.items()):
         guards += [[name, "needs_approval", each] for each in sorted(set(role.agent.needs_approval))]
-        guards += [[name, "must_call", each] for each in role.agent.must_call]
+        guards += [[name, "must_call", each] for group in role.agent.must_call for each in as_tuple(group)]
+        guards += [[name, "reviews", each] for each in role.agent.reviews]
         guards += [[name, key, name] for key in CHECKS if getattr(role.agent, key)]
     return guards
 

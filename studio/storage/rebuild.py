@@ -22,7 +22,7 @@ from studio.core.messages import (
     text_in,
     unmet_in,
 )
-from studio.events import Paused, Unmet
+from studio.events import Paused, Review, Unmet
 from studio.storage import runs, saved
 from studio.storage.connection import Connection
 from studio.storage.content import images_in
@@ -104,7 +104,7 @@ def record_of(stored: StoredRun) -> Record:
         seen.add(thread)
         history = stored.threads[thread]
         label = note_of(history[0])["label"] if history else label
-        made = Conversation(agent, label, thread, read(history, stored.prompts), [])
+        made = Conversation(agent, label, thread, read(history, stored.prompts, agent, thread), [])
         tasks.update((each.id, each) for each in made.messages if each.kind == "task")
         leaves: dict[str, Leaf] = {}
         for call in (call for message in made.messages for call in message.calls):
@@ -137,7 +137,7 @@ def add_graphs_calls(stored: Messages, calls: list[tuple[str, dict[str, Any]]], 
             last[task_id].setdefault("model_calls", []).append(made)
 
 
-def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
+def read(stored: Messages, prompts: dict[str, str], agent: str, thread_id: str) -> list[Message]:
     """Turn one thread's history into messages for the views, with each call joined to its result."""
     messages: list[Message] = []
     calls: dict[str, Call] = {}
@@ -159,6 +159,12 @@ def read(stored: Messages, prompts: dict[str, str]) -> list[Message]:
         elif message.kind == "calls":
             message.calls = [with_task(call, so_far) for call in calls_of(each)]
             calls.update((call.id, call) for call in message.calls)
+            for call, earlier in zip(message.calls, note.get("sends_back", ()), strict=False):
+                call.revises = calls[earlier]
+        elif "review" in note:
+            fields = dict(note["review"])
+            call = calls[fields.pop("call")]
+            message.review = Review(str(call.agent), call.thread_id or thread_id, call.id, agent, **fields)
         elif message.kind == "result":
             call = calls[message.id]
             call.result, message.tool = message, call.tool

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from studio.events import Paused, Unmet
+from studio.events import Paused, Review, Unmet
 from studio.usage import ModelCall, Usage
 
 
@@ -30,6 +30,8 @@ class Call:
     """The end of `task` that the engine added because of the agent's `receives`."""
     refused: bool = False
     """Whether the agent's `check_input` refused the task."""
+    revises: "Call | None" = None
+    """The call whose report this one sends back, if the engine made it after a review."""
 
 
 @dataclass
@@ -76,6 +78,8 @@ class Message:
     """For a result, the arguments that a person changed."""
     reused: bool = False
     """Whether a retake took it from its source."""
+    review: Review | None = None
+    """For a draft, the verdict on a worker's report that it holds."""
 
 
 @dataclass
@@ -149,6 +153,12 @@ class Record:
     def unmet(self) -> list[Unmet]:
         """What the latest answer lacks, if the run is incomplete."""
         return self.speaker.messages[-1].unmet if self.speaker and self.state == "incomplete" else []
+
+    @property
+    def reviews(self) -> list[Review]:
+        """Every verdict of the run, oldest first."""
+        messages = (message for conversation in self.conversations for message in conversation.messages)
+        return [each.review for each in sorted(messages, key=lambda each: each.at) if each.review]
 
     @property
     def model_calls(self) -> list[ModelCall]:

@@ -57,6 +57,8 @@ def events_of(
         yield events.ToolResult(*own, call.id, call.tool, message.text, message.failed)
     else:
         yield from (events.Usage(*own, model_call) for model_call in paid)
+        if message.review:
+            yield message.review
         for each in message.calls:
             yield events.ToolCall(*own, each.id, each.tool, {} if each.refused else each.arguments)
         if message.kind == "answer":

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from studio.events import Unmet
+from studio.events import Review, Unmet
 from studio.storage.record import Message
 from studio.storage.reports import REFERENCE
 from studio.text import as_text, first_words, printable
@@ -21,6 +21,10 @@ def engine_remark(message: Message) -> str:
     """Say what the engine did with a model's reply. Returns nothing if it only passed the reply on."""
     if message.set_aside:
         return f"The engine set this aside, because a call to {message.set_aside} was due. No model reads it."
+    if message.review:
+        return describe_review(message.review)
+    if any(call.revises for call in message.calls):
+        return "The engine made this call, to have a report revised after its review."
     if message.chose:
         return "The engine asked the model whom it wants to call."
     if message.edited:
@@ -32,6 +36,14 @@ def engine_remark(message: Message) -> str:
         by_source.setdefault(source or "this agent's last answer", []).append(name)
     listing = "; ".join(f"{', '.join(names)} from {source}" for source, names in by_source.items())
     return f"The engine put in {listing}." if listing else ""
+
+
+def describe_review(review: Review) -> str:
+    """Say in a line whose report was judged, with what outcome, and why."""
+    by = " (by the understudy's rule, as it cannot judge)" if review.by == "understudy" else ""
+    return (
+        f"{review.reviewer} reviewed {review.agent}'s report: {review.outcome}{by}. {review.reason}".strip()
+    )
 
 
 def describe_unmet(unmet: Sequence[Unmet]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from studio.storage.record import Conversation, Message, Record
+from studio.storage.record import Record
 from studio.usage import ModelCall
 
 LONG_PAUSE = 1.0  # seconds
@@ -39,10 +39,8 @@ def timeline(calls: tuple[ModelCall, ...]) -> Timeline:
     return clock
 
 
-def revisions(
-    record: Record, first: str | None = None
-) -> Iterator[tuple[Conversation, Message, Message, Message]]:
-    """Yield each revision as its conversation, its task, the report before and the report after.
+def revisions(record: Record, first: str | None = None) -> Iterator[tuple[str, str, str, str, str]]:
+    """Yield each revision as its agent, its label, its task, the report before and the report after.
 
     The revisions on the thread `first` come first.
     """
@@ -53,8 +51,15 @@ def revisions(
                 task = message
             elif message.kind == "answer" and not message.failed:
                 if task and before:
-                    yield conversation, task, before, message
+                    yield conversation.agent, conversation.label, task.text, before.text, message.text
                 before = message
+            for call in message.calls:  # a stateless agent has no thread, and only a review has it revise
+                old = call.revises and call.revises.result
+                if old and call.agent and not call.thread_id and call.result and not call.result.failed:
+                    asked = (
+                        (call.task or "").removesuffix(call.attached).rpartition("\n\nYour report is sent")
+                    )
+                    yield call.agent, call.agent, "".join(asked[1:]).strip(), old.text, call.result.text
 
 
 def diff(before: str, after: str) -> Iterator[list[tuple[str, str]]]:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from studio import events
 from studio.text import first_words
-from studio.views.captions import OTHER_WRITER, count, gist, one_line
+from studio.views.captions import OTHER_WRITER, count, describe_review, gist, one_line
 from studio.views.progress import Activity, Progress
 from studio.views.tree import branch
 
@@ -57,6 +57,9 @@ class LiveTree:
         task = self.progress.tasks.get(event.task_id)
         if isinstance(event, events.Waiting):
             self.say(OTHER_WRITER)
+        elif isinstance(event, events.Review):  # above the tree too, where a reason is not cut short
+            indent = "  " * task.depth if task and not self.moving else ""
+            self.say(indent + first_words(describe_review(event), 400))
         elif task and not self.moving:
             who = "  " * task.depth + one_line(event.agent)
             failed = isinstance(event, events.ToolResult) and event.failed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from studio import events
-from studio.views.captions import count
+from studio.views.captions import count, describe_review
 
 TAIL = 400  # characters kept of what a model is writing
 
@@ -74,6 +74,10 @@ class Progress:
                 task.state, task.tail, task.note = "incomplete", "", f"incomplete: {first}"
             case events.Report():
                 task.state, task.tail, task.note = "done", "", f"done, {count(task.tokens, 'token')}"
+            case events.Review(met=False):
+                task.state, task.note = "incomplete", describe_review(event)
+            case events.Review():
+                task.note = describe_review(event)
             case events.Finished():
                 self.end("paused")
 

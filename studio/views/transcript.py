@@ -46,10 +46,18 @@ def transcript(record: Record) -> str:
         if call.question is not None:
             parts.append(quote(as_text(call.details)))
     parts.append(indent(tree(record), "    "))
+    parts.append("\n".join(f"- {name(captions.describe_review(each))}" for each in record.reviews))
     waiting = {call.call_id for call in record.waiting}
     for conversation in record.conversations:
         parts.extend(section(conversation, waiting))
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def title_of(message: Message) -> str:
+    """Return the template of a message's heading."""
+    if message.review:
+        return f"{{agent}} reviews: {message.review.outcome}"
+    return TITLES[message.kind]
 
 
 def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
@@ -60,7 +68,7 @@ def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
         # A reply with several calls is one message: each call gets a heading with that number.
         tools = [call.tool for call in message.calls] or [message.tool or ""]
         for place, tool in enumerate(tools):
-            title = TITLES[message.kind].format(agent=name(conversation.agent), tool=name(tool))
+            title = title_of(message).format(agent=name(conversation.agent), tool=name(tool))
             yield f"### [{number}] {title}"
             if place == 0:
                 yield from body(message)

@@ -1,8 +1,10 @@
 """A run as a tree of conversations."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from studio.events import Review
 from studio.storage.record import Conversation, Leaf, Message, Record
 from studio.usage import ModelCall
 from studio.views.captions import count, one_line
@@ -23,6 +25,8 @@ class Row:
     """The conversation or the stateless agent that the row stands for."""
     thread_id: str
     """The conversation's thread. A stateless agent has its caller's, as in events."""
+    reviews: Sequence[Review] = ()
+    """The verdicts on its reports."""
 
     @property
     def key(self) -> tuple[str, str]:
@@ -47,6 +51,12 @@ class Row:
         return count(len(self.node.messages), "message")
 
     @property
+    def verdicts(self) -> str:
+        """The outcomes of its last reviews, as words to go after `size`, or nothing if it has had none."""
+        outcomes = ", ".join(review.outcome for review in self.reviews[-3:])
+        return f"; {outcomes}" if outcomes else ""
+
+    @property
     def reports(self) -> list[Message]:
         """Its answers. Those of a stateless agent are the results of the calls to it."""
         if isinstance(self.node, Leaf):
@@ -64,7 +74,8 @@ class Row:
             return "unfinished"
         if ends[0].failed:
             return "failed"
-        return "incomplete" if ends[0].unmet else "done"
+        is_refused = self.reviews and not self.reviews[-1].met
+        return "incomplete" if ends[0].unmet or is_refused else "done"
 
     @property
     def model_calls(self) -> list[ModelCall]:
@@ -78,16 +89,19 @@ class Row:
 
 def rows(record: Record) -> list[Row]:
     """Return a row for every conversation and stateless agent, in delegation order."""
+    reviews = defaultdict(list)
+    for review in record.reviews:
+        reviews[review.agent, review.thread_id].append(review)
 
     def walk(nodes: Sequence[Conversation | Leaf], parent: Row | None) -> Iterator[Row]:
         for node in nodes:
             prefix = branch(parent.prefix, node is nodes[-1]) if parent else ""
             if isinstance(node, Conversation):
-                row = Row(prefix, node, node.thread_id)
+                row = Row(prefix, node, node.thread_id, reviews[node.agent, node.thread_id])
                 yield row
                 yield from walk(node.children, row)
             elif parent:
-                yield Row(prefix, node, parent.thread_id)
+                yield Row(prefix, node, parent.thread_id, reviews[node.agent, parent.thread_id])
 
     return list(walk(record.entries, None))
 
@@ -98,5 +112,5 @@ def tree(record: Record) -> str:
     for row in rows(record):
         thread = "" if row.stateless else f"  [thread: {row.thread_id}]"
         mark = ", incomplete" if row.state == "incomplete" else ""
-        lines.append(f"{row.prefix}{row.label}{thread}  ({row.size}{mark})")
+        lines.append(f"{row.prefix}{row.label}{thread}  ({row.size}{mark}{row.verdicts})")
     return "\n".join(lines)

@@ -29,8 +29,8 @@ def copied_share(record):
         for message in conversation.messages:
             if message.kind in ("task", "result"):
                 read.update(runs(words(message.text)))
-            elif message.kind != "correction" and not message.set_aside:
-                tasks = [str(call.arguments.get("task", "")) for call in message.calls]
+            elif message.kind != "correction" and not (message.set_aside or message.review):
+                tasks = [str(call.arguments.get("task", "")) for call in message.calls if not call.revises]
                 said = words("\n".join([message.written or message.text, *tasks]))
                 starts = [at for at, run in enumerate(runs(said)) if run in read]
                 copied += len({at + offset for at in starts for offset in range(RUN)})
@@ -42,7 +42,8 @@ def repairs(record):
     """Replies that could not be used: drafts, and calls that were refused or failed."""
     messages = [message for conversation in record.conversations for message in conversation.messages]
     return sum(
-        message.kind == "draft" or (message.kind == "result" and message.failed) for message in messages
+        (message.kind == "draft" and not message.review) or (message.kind == "result" and message.failed)
+        for message in messages
     )
 
 
@@ -65,12 +66,15 @@ def score(record, agency):
     usage, wanted = record.usage, agency.agents[agency.entries[0]].sections
     calls = usage.model_calls
     return {
+        "state": record.state,
+        "words": f"{len(record.answer.split()):,}",
         "agents": f"{len(usage.by_agent)} of {len(agency.agents)}",
         "sections": f"{len(split_report(record.answer, wanted))} of {len(wanted)}",
         "hero throughout": hero_throughout(record.answer) or "no",
         "calls": usage.calls,
         "output tokens": f"{usage.output_tokens:,}",
         "minutes": f"{sum(call.end - call.start for call in calls) / 60:.1f}",
+        "sent back": sum(review.sent_back for review in record.reviews),
         "repairs": repairs(record),
         "copied": f"{copied_share(record):.1%}",
     }

@@ -21,7 +21,7 @@ from studio.workers import submit
 from tests.loopback import Loopback
 from tests.postgres import empty_database
 
-FILMS, CALLS, DELAY, CONCURRENCY = 32, 11, 0.4, 4
+FILMS, CALLS, DELAY, CONCURRENCY = 32, 13, 0.4, 4
 TEAM = packaged("llm_config")
 
 

@@ -215,5 +215,30 @@ def test_on_such_a_server_a_caller_is_asked_only_for_what_is_not_attached():
     )
     Agency(boss).run("Make it darker", Agency(boss).run("Go").thread_id)
     first, later = (sent(boss, number)[-1]["content"] for number in (1, 4))
-    assert "one piece of advice" in first and "what the last request has changed" in later
+    assert "YOUR BRIEF" in first and "THE CHANGES" in later
     assert "properties" not in first + later
+
+
+def reviewers(replies, style=echo):
+    names = {"security": echo, "style": style, "fixer": echo}
+    workers = [
+        agent(name, script, receives=["security", "style"] * (name == "fixer"))
+        for name, script in names.items()
+    ]
+    lead = agent("lead", replies, delegates_to=workers, must_call=[["security", "style"], "fixer"])
+    return Agency(lead).run("Review"), workers[-1]
+
+
+SECURITY, STYLE, FIX = (call(f"call_{name}_agent", task=name) for name in ("security", "style", "fixer"))
+
+
+@pytest.mark.parametrize("first", [[[SECURITY, STYLE]], [STYLE, SECURITY], [[SECURITY, FIX], FIX, STYLE]])
+def test_a_group_runs_together_or_in_any_order_and_the_next_step_waits_for_all_of_it(first):
+    run, fixer = reviewers([*first, FIX, "Done."])
+    [request] = fixer.model.requests
+    assert run.state == "done" and "did security" in str(request) and "did style" in str(request)
+
+
+def test_a_failure_in_a_group_holds_back_the_next_step():
+    run, fixer = reviewers([[SECURITY, STYLE], FIX, "Done."], [ScriptedModel.reply(refusal="No.")])
+    assert (run.state, fixer.model.requests) == ("incomplete", [])

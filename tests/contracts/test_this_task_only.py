@@ -105,7 +105,7 @@ def test_the_shipped_film_keeps_no_section_with_the_old_name_unless_the_model_sa
     producer += [again_with("screenwriter"), again_with("director"), "## Verdict\nMara is good."]
     alone = {"must_call": [], "receives": []}
     team = studio.Agency.load().but(
-        executive_producer={"model": ScriptedModel(producer)},
+        executive_producer={"model": ScriptedModel(producer), "reviews": {}},
         screenwriter=alone
         | {"model": ScriptedModel([script("Lena"), "## Story\nMara.\n## Cast\n- Mara", script("Mara")])},
         director=alone | {"model": ScriptedModel([plan("Lena"), "## Scenes\nMara.", plan("Mara")])},

@@ -59,7 +59,7 @@ def test_postgres_going_away_in_mid_run_is_a_stop_that_resumes(cluster, server, 
     cluster.start()
     start("resume", process.thread_id).wait()
     assert server.requests[5] == server.requests[4]
-    assert len(whole(process.thread_id).usage.model_calls) == len(server.requests) - 1 == 13
+    assert len(whole(process.thread_id).usage.model_calls) == len(server.requests) - 1 == 17
 
 
 def restart(cluster, monkeypatch):

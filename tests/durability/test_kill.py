@@ -18,7 +18,7 @@ from tests.exhaustive import sample
 from tests.loopback import unwilling
 
 IDEA, NOTE = "Create a short film about a lighthouse keeper", "Make the ending darker"
-CALLS = {"film": 13, "parallel": 9, "company": 7, "unwilling": 12}
+CALLS = {"film": 17, "parallel": 9, "company": 7, "unwilling": 14}
 clean_runs = {}
 
 
@@ -33,7 +33,9 @@ class Team:
                 prompt = (folder / file).read_text().replace(
                     "Quality bar:", "Check:"
                 ) + "  Work in parallel.\n"
-                (folder / file).write_text(re.sub("(must_call|check_output):.*", "", prompt))
+                (folder / file).write_text(
+                    re.sub(r"(must_call|check_output|reviews):.*(\n  .*)*", "", prompt)
+                )
         monkeypatch.setenv("STUDIO_CONFIG", str(folder))
         self.server, self.agency = server, Agency.load()
         self.model = unwilling if name == "unwilling" else Understudy(folder).reply
@@ -86,7 +88,7 @@ def each_call(**sampled):
     return pytest.mark.parametrize(("team", "number"), sample(points, *sampled.items()), indirect=["team"])
 
 
-@each_call(film=8, parallel=5, company=3, unwilling=6)
+@each_call(film=9, parallel=5, company=3, unwilling=6)
 @pytest.mark.parametrize("tokens", [False, True], ids=["whole", "streamed"])
 def test_after_a_kill_at_any_call_resume_repeats_only_the_calls_in_flight(team, number, tokens, start):
     arguments, how = ([IDEA], streamed) if tokens else (["run", IDEA], command)

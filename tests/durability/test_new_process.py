@@ -35,7 +35,7 @@ def test_a_hopeless_failure_costs_one_request_and_one_sentence_and_resume_goes_o
     server.play()
     assert "lighthouse" in start("resume", failed.thread_id).wait().out
     assert server.requests[5] == server.requests[4]
-    assert len(whole(failed.thread_id).usage.model_calls) == len(server.requests) - 1 == 13
+    assert len(whole(failed.thread_id).usage.model_calls) == len(server.requests) - 1 == 17
 
 
 def test_after_a_context_overflow_max_history_lets_resume_go_on(solo, server, start):
@@ -72,7 +72,7 @@ def test_a_pause_two_levels_down_is_approved_from_a_new_process_and_repeats_no_c
     start("resume", paused.thread_id, "--approve").wait()
     planner = studio.Agency.load().agents["scene_planner"]
     assert server.requests[so_far]["messages"][0]["content"] == planner.system_prompt.strip()
-    assert len(whole(paused.thread_id).usage.model_calls) == len(server.requests) == 13
+    assert len(whole(paused.thread_id).usage.model_calls) == len(server.requests) == 17
 
 
 def test_the_developers_second_message_sees_the_first_in_a_new_process(server, start, monkeypatch):

@@ -269,8 +269,8 @@ def test_the_cast_has_the_names_that_it_was_given(task, names):
 
 @pytest.mark.parametrize("idea", ["A monk called Anselm finds a typo", "They never score. Today, they do."])
 def test_no_two_parts_share_a_name_and_no_small_word_is_one(idea):
-    hero, ally = say(say(idea, prompt=STORY), prompt="## Cast").split("**")[1::2]
-    assert hero not in (ally, "Today", "They")
+    hero, *others = say(say(idea, prompt=STORY), prompt="## Cast").split("**")[1::2]
+    assert hero not in (*others, "Today", "They")
 
 
 def test_forty_ideas_each_give_a_film_that_their_notes_keep():

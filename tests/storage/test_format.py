@@ -148,7 +148,8 @@ def test_a_run_with_contracts_opens_whole_and_goes_on_with_the_call_that_was_cho
     assert (answer.text, answer.filled) == ("## Story\nTides.\n\n## Verdict\nGood.", {"Story": "writer"})
     assert boss.messages[1].set_aside == "writer" and writer.messages[0].attached.endswith("contracts")
     assert boss.children[1].calls[0].attached.endswith("Tides.")
-    agency = bound(['{"task": "Again."}', "## Verdict\nGrim."], ["## Story\nStorms."])
+    # The new story makes the leaf's report stale, so the leaf is called again too.
+    agency = bound([*['{"task": "Again."}'] * 2, "## Verdict\nGrim."], ["## Story\nStorms."], ["Read."])
     assert agency.resume(stored["contracts"]).text == "## Story\nStorms.\n\n## Verdict\nGrim."
 
 

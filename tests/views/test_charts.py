@@ -9,9 +9,9 @@ def test_a_week_between_two_messages_is_cut_from_the_timeline():
 
 
 def test_a_revision_is_a_later_report_on_the_same_thread():
-    [(conversation, task, before, after)] = revisions(revised())
-    assert (conversation.agent, task.text) == ("writer", "Darker")
-    assert list(diff(before.text, after.text)) == [
+    [(agent, _, task, before, after)] = revisions(revised())
+    assert (agent, task) == ("writer", "Darker")
+    assert list(diff(before, after)) == [
         [("same", "The ship sinks at "), ("del", "dawn."), ("ins", "midnight."), ("same", "\n")]
     ]
 

@@ -18,10 +18,10 @@ from studio.models.text_json import extract_json, parse_json
 
 NOBODY = "nobody"
 # Shown the schema of a task, a small model writes out again what is attached for it.
-ADVICE = """Give it one piece of advice of your own, about its part of the work.
-Reply in JSON: {"task": YOUR ADVICE IN ONE SHORT SENTENCE}"""
-CHANGE = """Tell it what the last request has changed.
-Reply in JSON: {"task": THE CHANGE IN ONE SHORT SENTENCE}"""
+BRIEF = """Brief it in a few sentences of your own: what you want from its part of the work.
+Reply in JSON: {"task": YOUR BRIEF}"""
+CHANGE = """Tell it all that has to change, and why.
+Reply in JSON: {"task": THE CHANGES}"""
 Question = tuple[str, dict[str, Any]]  # words and a schema. The model sees only the words.
 
 
@@ -39,7 +39,8 @@ def ask_for_arguments(required: RequiredCalls, spawned: Mapping[str, str]) -> Qu
         schema["required"].append("thread_id")
     how = f"Reply with its arguments alone, in JSON: {json.dumps(schema)}"
     if tool.agent and required.roles[tool.agent].agent.receives and not is_open:
-        how = f"{required.due} already has the texts that it needs. {CHANGE if required.optional else ADVICE}"
+        is_revision = required.due == required.chosen or known.get("thread_id")
+        how = f"{required.due} already has the texts that it needs. {CHANGE if is_revision else BRIEF}"
     return f"Now call {required.due}. {required.purpose(str(required.due))}\n{how}", schema
 
 

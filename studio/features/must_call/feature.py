@@ -6,6 +6,7 @@ from studio.core.tasks import Task
 from studio.errors import RunFailed, notify
 from studio.features.must_call import by_schema
 from studio.features.must_call.required import RequiredCalls
+from studio.features.shared.rounds import is_review_step
 from studio.features.shared.sources import goes_to
 from studio.features.shared.turn import StoredFeature, StoredTurn
 from studio.text import match
@@ -39,7 +40,7 @@ class MustCall(StoredFeature):
 
         # A reused reply says whether it was asked for as JSON, so that it is read as it was then.
         is_json = response.note.pop("by_schema", False) or "schema" in settings
-        if not response.kind:
+        if not (response.kind or is_review_step(response.message)):
             interpret(response, required, task, server, is_json=is_json)
         if is_json or "set_aside" in response.note:
             self.ignoring_tool_choice.add(server)
@@ -48,6 +49,8 @@ class MustCall(StoredFeature):
     async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Refuse a call that is out of order."""
         call, required = await handler(request), RequiredCalls(self.turn, request.task)
+        if is_review_step(request.reply):  # it continues a call that was in order
+            return call
         written = [PlannedCall("", each["name"], each["args"], "") for each in request.reply.tool_calls]
         beside = [step for step in required.steps if any(goes_to(each, step) for each in written)]
         if objection := required.objection(call.tool, call.agent, beside):
@@ -90,7 +93,9 @@ def settings_for(required: RequiredCalls, task: Task, *, ignores_tool_choice: bo
     if required.due and (ignores_tool_choice or required.misses >= TRIES - 1):
         reminder, schema = by_schema.ask_for_arguments(required, task.spawned)
     elif required.due:
-        return {"tool_choice": required.tool_choice(), "hold_back": True}
+        again = f"Call {required.due} again, as its last report is out of date."
+        reminder = again if required.due in required.stale else ""
+        return {"tool_choice": required.tool_choice(), "reminder": reminder, "hold_back": True}
     elif required.excused:
         return {"hold_back": True}
     elif required.optional and ignores_tool_choice:

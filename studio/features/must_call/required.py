@@ -4,14 +4,18 @@ That is worked out from the stored conversation at each step, so a crash cannot 
 """
 
 from collections.abc import Collection
+from itertools import chain, takewhile
 
 from langchain_core.messages import BaseMessage
 
+from studio.agent import as_tuple
 from studio.config.roles import PythonTool, TransferTool, tool_for
 from studio.core.messages import Messages, ModelRetry, calls_of, find_last, kind_of, note_of, succeeded
 from studio.core.tasks import Task
 from studio.features.limits import may_delegate
+from studio.features.shared.rounds import is_review_step
 from studio.features.shared.sources import attempts, batches, latest_attempts, shortfalls, was_tried
+from studio.features.shared.stale import Stale, stale_reports
 from studio.features.shared.turn import StoredTurn
 from studio.text import first_words
 
@@ -20,38 +24,47 @@ NOT_YET = "This call was not run. Call {} first, and wait for the result."
 
 
 class RequiredCalls:
-    """Where a conversation stands with its agent's `must_call`. Each name in that list is a step."""
+    """Where a conversation stands with its agent's `must_call`. Each name in that list is a step.
+
+    The steps of one inner list are a group, and may be called in any order or together.
+    """
 
     def __init__(self, turn: StoredTurn, task: Task) -> None:
-        self.role, self.roles, self.steps = task.role, turn.roles, task.role.agent.must_call
+        self.role, self.roles = task.role, turn.roles
+        self.groups = [as_tuple(each) for each in task.role.agent.must_call]
+        self.steps = [step for group in self.groups for step in group]
         self.due: str | None = None  # the step that has to be called before the agent may answer
         self.optional: list[str] = []  # on a later task, the steps that it may go back to
         self.excused = False  # a step has fallen short in this task, so the agent may say what is missing
         self.unmet: list[str] = []  # why an answer would now be incomplete
-        self.unfinished: list[str] = []  # the steps that have never succeeded, or whose latest call has not
+        self.unfinished: list[str] = []  # the steps whose latest call, if any, fell short or is stale
         self.chosen: str | None = None  # the one of `optional` that the model has named, and not yet called
         self.misses = 0  # the replies in a row that had no call which could run
         self.detours = 0  # the replies with other calls since the last step succeeded
+        self.stale: dict[str, Stale] = {}  # the steps whose latest report is stale, and why
         if self.steps:
+            self.stale = stale_steps(self.steps, task.history, stale_reports(turn, task.history))
             self._read(task.history, may_delegate(turn, task), is_entry=task.parent is None)
 
     def _read(self, history: Messages, may_delegate: bool, is_entry: bool) -> None:
         """Work out every field from the thread's history."""
         start = find_last(history, "task")
         is_later = any(succeeded(message, "answer") for message in history[:start])
-        done, last_success = progress(self.steps, history)
-        for step in self.steps:
-            if step not in self.steps[:done] or shortfalls(latest_attempts(history, step)):
-                self.unfinished.append(step)
+        done, last_success = progress(self.groups, history)
+        lacking = [it for it in self.steps if it not in done or shortfalls(latest_attempts(history, it))]
+        self.unfinished = [step for step in self.steps if step in lacking or step in self.stale]
         # After an incomplete answer, the rest is owed again only once the call that failed has succeeded.
-        owed = self.steps[done:] if not is_later or last_success > start else ()
+        is_owing = not is_later or last_success > start
+        owed = [step for step in self.steps if step not in done and is_owing]
+        owed += [step for step, stale in self.stale.items() if stale.at >= start or not lacking]
         if owed:
-            self.due = next((step for step in self.steps[:done] if step in self.unfinished), owed[0])
+            self.due = self.unfinished[0]
         if is_later:
             offered = (it for it in self.steps if self._remembers(it) or it in self.unfinished)
             self.optional = [step for step in offered if not self._waits_for(step, ())]
         for at in range(start, len(history)):
-            self._take_in(history[at], is_detour=at > last_success)
+            if not is_review_step(history[at]):
+                self._take_in(history[at], is_detour=at > last_success)
         self.due = self.due or self.chosen
 
         short = {step: shortfalls(attempts(history[start:], step)) for step in self.steps}
@@ -64,6 +77,8 @@ class RequiredCalls:
             if failure := next((each for each in found if each.failed), None):
                 cause = failure.text.removeprefix("Error: ").partition("\nThread id: ")[0]
                 self.unmet.append(f"It must call {step}, and that call failed: {first_words(cause, 200)}")
+            elif step in self.stale and (step in owed or not is_entry):
+                self.unmet.append(f"It must call {step} again, for a new report. {self.stale[step]}")
             elif not found and (step in owed or (step in self.unfinished and not is_entry)):
                 # The user may go on to something else. A worker that is asked again still lacks the call.
                 self.unmet.append(f"It must call {step}, and has not.")
@@ -93,7 +108,7 @@ class RequiredCalls:
 
     def _waits_for(self, step: str | None, beside: Collection[str | None]) -> str | None:
         """Return the first step before this one that is unfinished, or is being called `beside` it."""
-        earlier = self.steps[: self.steps.index(step)] if step in self.steps else self.steps
+        earlier = chain.from_iterable(takewhile(lambda group: step not in group, self.groups))
         return next((each for each in earlier if each in self.unfinished or each in beside), None)
 
     def objection(
@@ -107,7 +122,8 @@ class RequiredCalls:
         first = self._waits_for(step, beside)
         if first and (step or isinstance(self.role.tools[tool], TransferTool)):
             return ModelRetry(NOT_YET.format(first))
-        if self.due not in (None, step) and self.detours >= DETOURS:
+        is_beside_due = any(step in group and self.due in group for group in self.groups)
+        if self.due and not is_beside_due and self.detours >= DETOURS:
             return ModelRetry(NOT_YET.format(self.due), postponed=True)
         return None
 
@@ -125,13 +141,28 @@ class RequiredCalls:
         return agent.description + (f" Writes {', '.join(agent.sections)}." if agent.sections else "")
 
 
-def progress(steps: tuple[str, ...], history: Messages) -> tuple[int, int]:
-    """Count the steps that have succeeded in order, and find the reply that called the last of them."""
-    done, position = 0, -1
-    for step in steps:
-        calls = (each for batch in batches(history, step) for each in batch)
-        success = next((each for each in calls if each.reply > position and not each.fell_short), None)
-        if success is None:
+def stale_steps(steps: list[str], history: Messages, stale: dict[str, Stale]) -> dict[str, Stale]:
+    """Return the steps whose latest call gave a report that is now stale."""
+    found = {}
+    for step in steps if stale else ():
+        *_, last = [], *batches(history, step)
+        last = [each for each in last if each.is_report]
+        if last and last[0].call.id in stale:
+            found[step] = stale[last[0].call.id]
+    return found
+
+
+def progress(groups: list[tuple[str, ...]], history: Messages) -> tuple[set[str], int]:
+    """Return the steps that have succeeded in order, and the position of the reply that called the last."""
+    done, position = set[str](), -1
+    for group in groups:
+        after = position
+        for step in group:
+            calls = (each for batch in batches(history, step) for each in batch)
+            success = next((each for each in calls if each.reply > after and not each.fell_short), None)
+            if success:
+                done.add(step)
+                position = max(position, success.reply)
+        if not done.issuperset(group):
             break
-        done, position = done + 1, success.reply
     return done, position

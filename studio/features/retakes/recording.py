@@ -25,6 +25,7 @@ from studio.core.messages import (
     succeeded,
 )
 from studio.storage.reports import expand_references, task_text, without_attached
+from studio.storage.runs import RunRow
 from studio.storage.saved import StoredRun, message_as_data, message_from_data
 from studio.text import readable
 
@@ -83,6 +84,10 @@ class Recording:
         thread_id = self.source.entries[entry]
         last = self.source.threads[thread_id][self.spans[thread_id][str(message.id)][-1]]
         return number + 1 < len(self.messages) and not succeeded(last, "answer")
+
+    def replays_early_message(self, row: RunRow) -> bool:
+        """Say whether this offline retake is at a message from before format 4, when no report went stale."""
+        return self.offline and "context" not in note_of(self.messages[row.retake["played"] - 1][1])
 
     def context_matches(self, number: int, context: Any, retake: dict[str, Any]) -> bool | None:
         """Say whether a message had this context in the source. Returns None if that is not known."""
@@ -163,7 +168,8 @@ class Recording:
             elif not is_graph and message.type == "ai" and "model_calls" in note:
                 seen = history[note["model_calls"][0].get("trimmed", 0) : at]
                 self._add(agent, RecordedReply(place, seen, [message], note["model_calls"]))
-                for position, call in enumerate(calls_of(message) if note["kind"] == "calls" else ()):
+            if not is_graph and note["kind"] == "calls":
+                for position, call in enumerate(calls_of(message)):
                     self._index_call(agent, call, history, at, (*place, at, position))
 
     def _index_call(self, agent: str, call: PlannedCall, history: Messages, at: int, place: Place) -> None:

@@ -7,6 +7,7 @@ from studio.features.must_call.required import RequiredCalls
 from studio.features.sections.quotes import quoted_spans, referred_to
 from studio.features.sections.report import Assembled, ReportParts, listed
 from studio.features.shared.responses import NO_ANSWER, sending_back
+from studio.features.shared.stale import stale_reports
 from studio.features.shared.turn import StoredFeature
 
 
@@ -52,7 +53,7 @@ class Sections(StoredFeature):
 
     def parts(self, task: Task) -> ReportParts:
         """Gather what this task's answer can be completed with."""
-        return ReportParts(task.role, self.turn.roles, task.history)
+        return ReportParts(task.role, self.turn.roles, task.history, stale_reports(self.turn, task.history))
 
     def replayed(self, answer: Answer) -> Assembled | None:
         """In an offline retake, return the report that this answer gave, even under an older release."""

@@ -10,6 +10,7 @@ from studio.features.sections.headings import UNCHANGED, says_unchanged
 from studio.features.sections.quotes import quoted_spans, with_quotes
 from studio.features.shared import sources
 from studio.features.shared.attachments import as_quote
+from studio.features.shared.stale import Stale, without_stale
 from studio.storage.reports import expand_references, without_attached
 
 OWN_ANSWER = ""  # in place of a worker's name, as the source of a section that the model kept
@@ -34,9 +35,12 @@ class Assembled(NamedTuple):
 class ReportParts:
     """What an agent's answer to the task in hand can be completed with."""
 
-    def __init__(self, role: Role, roles: Mapping[str, Role], history: Messages) -> None:
+    def __init__(
+        self, role: Role, roles: Mapping[str, Role], history: Messages, stale: Mapping[str, Stale]
+    ) -> None:
         self.names, self.history, self.references = role.agent.sections, history, role.agent.references
         self.in_hand = history[find_last(history, "task") :]
+        self.stale = stale  # by the id of the call that gave the report
         workers = (*role.agent.delegates_to, *role.agent.talks_to)
         self.declared = {name: roles[name].agent.sections for name in workers}
         self.reported: list[tuple[str, Offer]] = []  # each text that a worker has given for a section
@@ -71,7 +75,10 @@ class ReportParts:
         offers: dict[str, list[Offer | None]] = {}
         for source in self.declared:
             found = [each for each in sources.attempts(self.in_hand, source) if not each.mended]
-            reports = {each: self._sections_from(source, each) for each in found}
+            reports = {
+                each: {} if each.call.id in self.stale else self._sections_from(source, each)
+                for each in without_stale(found, self.stale)
+            }
             self.reported += [
                 (name, Offer(source, text)) for it in reports.values() for name, text in it.items()
             ]
@@ -86,15 +93,17 @@ class ReportParts:
         }
 
     def _earlier(self, answers: list[int]) -> dict[str, str]:
-        """Return the last report's sections, except those of a worker whose latest call fell short."""
+        """Return the last report's sections, except stale ones and those of a worker that fell short."""
         reports = (at for at in reversed(answers) if "remark" not in note_of(self.history[at]))
         if (at := next(reports, None)) is None:
             return {}
         hidden = set()
         for source in self.declared:
-            if sources.shortfalls(sources.latest_attempts(self.history, source)):
-                for batch in sources.batches(self.history, source):
-                    hidden |= {name for each in batch for name in self._sections_from(source, each)}
+            fell_short = sources.shortfalls(sources.latest_attempts(self.history, source))
+            calls = [each for batch in sources.batches(self.history, source) for each in batch]
+            if fell_short or any(each.call.id in self.stale for each in calls):
+                last_given = {name: each for each in calls for name in self._sections_from(source, each)}
+                hidden |= {name for name, it in last_given.items() if fell_short or it.call.id in self.stale}
         found = headings.split_report(delivered(self.history[at]), self.names)
         return {name: text for name, text in found.items() if name not in hidden}
 

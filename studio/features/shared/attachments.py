@@ -14,6 +14,7 @@ class Attachment(NamedTuple):
     title: str  # says what it is
     text: str  # as its source gave it
     origin: str  # the id of the call or the task that it came from
+    is_report: bool = False  # as opposed to an error, a remark or a task
 
     def __str__(self) -> str:
         return f"\n\n{OPENING}{self.title}:\n{without_titles(self.text)}"

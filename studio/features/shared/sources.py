@@ -19,6 +19,7 @@ from studio.core.messages import (
     note_of,
     unmet_in,
 )
+from studio.features.shared.rounds import is_review_step, reviewed_results
 from studio.storage.reports import report_in
 from studio.text import as_text, first_words, match
 
@@ -47,6 +48,11 @@ class Attempt:
     def is_remark(self) -> bool:
         """Whether the agent only remarked on its earlier report, with none of its headings."""
         return self.result is not None and "remark" in note_of(self.result)
+
+    @property
+    def is_report(self) -> bool:
+        """Whether it gave a report, complete or not."""
+        return not (self.failed or self.is_remark)
 
     @property
     def text(self) -> str:
@@ -94,8 +100,9 @@ def tasks_in(history: Messages) -> Iterator[Messages]:
 def batches(messages: Messages, source: str) -> Iterator[list[Attempt]]:
     """Yield the calls to a source, in one list for each reply that has any."""
     results = {message.id: message for message in messages if kind_of(message) == "result"}
+    results |= reviewed_results(messages)
     for at, message in enumerate(messages):
-        calls = calls_of(message) if kind_of(message) == "calls" else []
+        calls = calls_of(message) if kind_of(message) == "calls" and not is_review_step(message) else []
         own = [call for call in calls if goes_to(call, source) and "postponed" not in call.note]
         if own:
             yield [Attempt(call, results.get(call.id), at, at) for call in own]

@@ -2,7 +2,7 @@
 
 1. Call the tools on offer in order, handing on what has come back. Fill any schema by type.
 2. Answer under the headings that the system prompt asks for, building on the words of the task.
-3. Where the prompt has a quality bar, send a first report back once, on the same thread.
+3. Where the prompt has a quality bar, or in a review, send a first report back once, on the same thread.
 4. Once there is work, take every message as a note on it, and pass it to the matching threads.
 5. Take phrases from a data file beside the team, where there is one.
 """
@@ -10,6 +10,7 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,12 +46,17 @@ TASK_FIELDS = ("task", "message", "request", "brief", "input", "text", "content"
 NOT_DONE = "## Not done"
 # What the engine writes into a request for an agent with contracts.
 SECTIONS = re.compile(r"^The sections of your report are: (.*?)\. Start each", re.M)
-ENGINES_OWN = re.compile(r"\{\{report:|^The sections of your report are|^Before your first answer, call")
+REVIEWED = "These agents' reports are reviewed"
+ENGINES_OWN = re.compile(
+    rf"\{{\{{report:|^(The sections of your report are|Before your first answer|{REVIEWED})"
+)
 REMINDER = re.compile(
     r"\n\nYour report (?:already has (.*?), so do not|needs all its).*"
     r"(?:\nYou may keep (.*?) from your .*)?\Z"
 )
-INCOMPLETE = re.compile(r"\n\nThis report is incomplete\. .*\Z")
+REMARK = re.compile(
+    r"\n\n(This report is incomplete\. .*|Call .* again, as its last report is out of date\.)\Z"
+)
 UNCHANGED = "(unchanged)"
 ATTACHED = re.compile(r"\n\nAttached is the [^\n]*:\n")
 
@@ -73,6 +79,8 @@ class Understudy(Transport):
     def reply(self, request: Json) -> Reply:
         """Make the calls that are due, or else answer."""
         chat = Chat(request, load_phrases(self.folder))
+        if chat.prompt.startswith("You review a colleague's report."):
+            return Reply(json.dumps(verdict(chat, self.send_back)), model="understudy")
         calls = hand_off(chat) or next_calls(chat, self.send_back)
         if calls and not self.may_call:
             notice = f"The understudy did not call {calls[0].name}. {consent.HOW}"
@@ -146,7 +154,7 @@ class Chat:
         """Go through the messages, and note what was said, what came back and what was answered."""
         sources: dict[str, str] = {}
         for message in messages:
-            text = INCOMPLETE.sub("", REMINDER.sub("", text_of(message)))
+            text = REMARK.sub("", REMINDER.sub("", text_of(message)))
             if message["role"] in ("system", "developer"):
                 self.prompt += text + "\n"
             elif message["role"] == "user":
@@ -256,9 +264,22 @@ def criticism(chat: Chat) -> str | None:
     threaded = [result for result in chat.results if result.thread_id and not result.failed]
     just_came = threaded and chat.recent[-1:] == threaded
     bar = QUALITY_BAR.search(chat.contract) if just_came else None
-    if bar and not chat.stopped:
+    if bar and not chat.stopped and REVIEWED not in chat.prompt:
         return f"Revise your report. {sentences(bar[1])[0]}"
     return None
+
+
+def verdict(chat: Chat, send_back: bool) -> Json:
+    """Answer the engine's question about a report by rule 3, without reading the report."""
+    question = text_of(chat.request["messages"][-1])
+    if send_back and "The report:" in question.splitlines():
+        criterion = chat.prompt.partition("\n- ")[2].partition("\n")[0]
+        return {
+            "summary": "The understudy does not judge.",
+            "contradiction": criterion,
+            "decision": "send back",
+        }
+    return {"summary": "The understudy does not judge.", "contradiction": "nothing", "decision": "approve"}
 
 
 def still_due(chat: Chat, offers: dict[str, Json]) -> list[str]:
@@ -351,7 +372,12 @@ def prose(chat: Chat) -> str:
     if not headings or (asks and chat.is_note and not chat.headings):
         return recall(chat.said, chat.draft, asks)
     parts = report(chat, headings)
-    new = filter(None, (shortened(chat, part) for part in parts))
+    new = []
+    for part, below in zip_longest(parts, parts[1:]):
+        # A heading that is not among the agent's `sections` is part of the section above it.
+        has_more = below and key(below.heading) not in chat.required
+        if short := part if has_more else shortened(chat, part):
+            new.append(short)
     return "\n\n".join(filter(None, [written(new), *not_done])) or written(parts[-1:])
 
 

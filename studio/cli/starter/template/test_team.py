@@ -10,6 +10,7 @@ def test_the_clerk_reads_the_order_book_and_the_lead_hears_from_both_workers() -
         [
             ScriptedModel.call("call_order_clerk_agent", task="Where is order A-1002?"),
             ScriptedModel.call("call_reply_writer_agent", task="Ask for the house number."),
+            '{"decision": "approve"}',  # its review of the reply
             "## Reply\nPlease send us your house number.",
         ]
     )
@@ -24,7 +25,8 @@ def test_the_clerk_reads_the_order_book_and_the_lead_hears_from_both_workers() -
 
     assert "two wool blankets" in clerk.requests[1]["messages"][-1]["content"]  # the real tool ran
     assert "It is at the depot." in writer.requests[0]["messages"][-1]["content"]  # it `receives` them
-    assert "Could you tell us your house number?" in lead.requests[2]["messages"][-1]["content"]
+    assert "Could you tell us your house number?" in lead.requests[3]["messages"][-1]["content"]
+    assert [review.met for review in run.reviews] == [True]
     assert run.final_output == "## Facts\nIt is at the depot.\n\n## Reply\nPlease send us your house number."
 
 

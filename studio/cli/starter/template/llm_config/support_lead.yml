@@ -4,6 +4,9 @@ config: {reasoning_effort: none}
 delegates_to: [order_clerk, reply_writer]
 must_call: [order_clerk, reply_writer]
 sections: [Facts, Reply]
+reviews:
+  reply_writer:
+    - The reply agrees with the facts about the order, and promises nothing that they do not support.
 system_prompt: |
   You lead the support desk of a small online shop. A customer's message is your task.
 
