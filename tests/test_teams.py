@@ -51,7 +51,7 @@ def test_the_script_is_sent_back_once_and_the_director_gets_the_approved_one(ser
     assert run.usage.calls == 17
     assert [text.partition("\n")[0] for text in sent_to(server, "screenwriter")[-1]] == [
         IDEA,
-        "Your report is sent back. The ending follows from the story.",
+        "Your report is sent back. Make sure of this: The ending follows from the story.",
     ]
     assert first["story"] == film["story"]
     assert first["ending"] != film["ending"] == parts(sent_to(server, "director")[0][0])["ending"]

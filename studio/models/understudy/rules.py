@@ -272,14 +272,13 @@ def criticism(chat: Chat) -> str | None:
 def verdict(chat: Chat, send_back: bool) -> Json:
     """Answer the engine's question about a report by rule 3, without reading the report."""
     question = text_of(chat.request["messages"][-1])
-    if send_back and "The report:" in question.splitlines():
-        criterion = chat.prompt.partition("\n- ")[2].partition("\n")[0]
-        return {
-            "summary": "The understudy does not judge.",
-            "contradiction": criterion,
-            "decision": "send back",
-        }
-    return {"summary": "The understudy does not judge.", "contradiction": "nothing", "decision": "approve"}
+    criterion = chat.prompt.partition("\n- ")[2].partition("\n")[0]
+    sends_back = send_back and "The report:" in question.splitlines()  # and not "The revised report:"
+    return {
+        "summary": "The understudy does not judge.",
+        "contradiction": f"Make sure of this: {criterion}" if sends_back else "nothing",
+        "decision": "send back" if sends_back else "approve",
+    }
 
 
 def still_due(chat: Chat, offers: dict[str, Json]) -> list[str]:
