@@ -1,4 +1,4 @@
-# The film studio in short form: about 400 words, which a 3B model writes in minutes on a laptop.
+# The film studio in short form, for a small local model. Its prompts ask for about 400 words.
 name: executive_producer
 description: Takes an idea for a short film to a package that a crew could shoot.
 model: openai:gpt-5.4-mini
