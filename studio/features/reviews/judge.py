@@ -1,7 +1,7 @@
 """What a reviewer's model is asked about a report, and how its reply is read.
 
 It sums the report up before it decides. Asked for the decision alone, a small model approves almost any long
-report. Asked about each criterion in turn, or for differences, it sends back most sound ones.
+report. Asked how the report differs from its task, it sends back sound ones too.
 """
 
 from collections.abc import Sequence
