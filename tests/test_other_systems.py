@@ -69,6 +69,7 @@ def test_no_wait_is_without_a_time_out_since_ctrl_c_could_not_end_it(monkeypatch
         assert limits and all(0 < limit < 1 for limit in limits)
 
 
+@pytest.mark.exhaustive
 def test_no_file_is_read_or_written_in_the_systems_own_encoding(tmp_path):
     program = """
 import contextlib, os, warnings, studio.cli

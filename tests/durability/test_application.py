@@ -35,6 +35,7 @@ pytestmark = pytest.mark.usefixtures("fresh_database")
     [pytest.param(["run"] * 8, marks=pytest.mark.exhaustive), ["run", "submit"] * 4],
     ids=["run", "mixed"],
 )
+@pytest.mark.exhaustive
 def test_eight_processes_with_one_key_leave_one_run_with_eight_turns(solo, start, commands):
     processes = [start(command, f"m{n}", "--key", "T-1") for n, command in enumerate(commands)]
     [thread_id] = {process.wait().thread_id for process in processes}

@@ -45,6 +45,7 @@ def cluster(own_cluster, monkeypatch):
     return own_cluster
 
 
+@pytest.mark.exhaustive
 def test_postgres_going_away_in_mid_run_is_a_stop_that_resumes(cluster, server, start):
     held = server.hold(5)
     process = start("run", "A film about a lighthouse keeper")

@@ -47,6 +47,7 @@ def test_a_session_that_the_user_has_opened_works_under_arun():
     assert asyncio.run(main()) == ['"High" at six\nin Brest']
 
 
+@pytest.mark.exhaustive
 def test_a_server_that_dies_gives_an_error_and_is_started_again():
     pilot = agent("pilot", [call("crash"), call("tide", port="Cork"), "Done."], mcp_servers=HARBOUR)
     Agency(pilot).run("Go")

@@ -50,6 +50,7 @@ def assert_inert(area):
     assert area.page.evaluate("window.hacked") is None
 
 
+@pytest.mark.exhaustive
 def test_a_film_is_run_read_and_approved_from_the_explorer(outputs):
     panel = outputs.nth(1)
     panel.get_by_placeholder("Type an idea").fill("A lighthouse keeper's last night")
