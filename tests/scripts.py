@@ -47,5 +47,15 @@ def again(tool, *tasks):
     return lambda request: [call(tool, task=task, thread_id=thread_in(request)) for task in tasks]
 
 
+def go_on(name, task="Again."):
+    """A reply that continues the first thread with this agent."""
+
+    def reply(request):
+        thread_id = re.search(rf"Thread id: (\S+-{name}-\w+)", str(request))[1]
+        return call(f"call_{name}_agent", task=task, thread_id=thread_id)
+
+    return reply
+
+
 def message(recipient, text, **fields):
     return call("send_message", recipient_agent=recipient, message=text, **fields)

@@ -1,11 +1,9 @@
-import re
-
 import pytest
 
 from studio import Agency, ConfigError, RunFailed
 from studio.views.html import page
 from studio.views.transcript import transcript
-from tests.scripts import again, agent, call, echo, fault, message, said
+from tests.scripts import again, agent, call, echo, fault, go_on, message, said
 
 WRITE, DIRECT = call("call_writer_agent", task="Write."), call("call_director_agent", task="Shoot it.")
 SCRIPT = "Shoot it.\n\nAttached is the report from writer:\n"
@@ -38,13 +36,6 @@ def test_a_report_that_the_thread_was_given_is_not_attached_again():
 
 
 def test_a_report_that_goes_back_to_an_earlier_version_is_attached_again():
-    def go_on(name, task):
-        def reply(request):
-            thread_id = re.search(rf"Thread id: (\S+-{name}-\w+)", str(request))[1]
-            return call(f"call_{name}_agent", task=task, thread_id=thread_id)
-
-        return reply
-
     replies = [WRITE, DIRECT, *[go_on("writer", "Again."), go_on("director", "Shoot it.")] * 2, "Done."]
     _, director = play(replies, ["Dawn.", "Dusk.", "Dawn."])
     assert said(director, "user") == [SCRIPT + script for script in ("Dawn.", "Dusk.", "Dawn.")]

@@ -6,7 +6,7 @@ import pytest
 
 import studio
 from studio import Agency, ScriptedModel
-from tests.scripts import again, agent, call, echo, message, said
+from tests.scripts import again, agent, call, echo, go_on, message, said
 
 REFUSAL = ScriptedModel.reply(refusal="No.")
 LOAN = "## Summary\nLoan 1 is sound.\n\n## Verdict\nAPPROVE"
@@ -102,7 +102,7 @@ def test_the_shipped_film_keeps_no_section_with_the_old_name_unless_the_model_sa
 
     direct = call("call_director_agent", task="Plan.")
     producer = [call("call_screenwriter_agent", task="Write."), direct, "## Verdict\nLena is good."]
-    producer += [again_with("screenwriter"), again_with("director"), "## Verdict\nMara is good."]
+    producer += [go_on("screenwriter", "Revise."), go_on("director", "Revise."), "## Verdict\nMara is good."]
     alone = {"must_call": [], "receives": []}
     team = studio.Agency.load().but(
         executive_producer={"model": ScriptedModel(producer), "reviews": {}},
@@ -112,14 +112,6 @@ def test_the_shipped_film_keeps_no_section_with_the_old_name_unless_the_model_sa
     )
     run = last_of(team, "A piano tuner", "Call her Mara, and give it a new ending")
     assert "Lena" not in run.text and run.text.count("Mara") == 10
-
-
-def again_with(name):
-    def reply(request):
-        thread_id = re.search(rf"Thread id: (\S+-{name}-\w+)", str(request))[1]
-        return call(f"call_{name}_agent", task="Revise.", thread_id=thread_id)
-
-    return reply
 
 
 def verdict_in(report):
