@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from studio.models.scripted import ScriptedModel
     from studio.run import Run, awatch, compare, delete_run, list_runs, load_run, watch
     from studio.storage.schema import checkpointer
-    from studio.usage import Price, Usage
+    from studio.usage import Budget, Price, Usage
     from studio.views.explorer import Explorer as Explorer
 
 NAMES_BY_MODULE = {
@@ -29,12 +29,12 @@ NAMES_BY_MODULE = {
     "models.client": ["chat_model"],
     "cli.shortcuts": ["run_main_agent", "status", "visualize_subagents"],
     "storage.schema": ["checkpointer"],
-    "usage": ["Price", "Usage"],
+    "usage": ["Budget", "Price", "Usage"],
     "views.explorer": ["Explorer"],  # needs the `lab` extra, so `import *` leaves it out
 }
 # fmt: off
 __all__ = [
-    "Agency", "Agent", "ConfigError", "DatabaseError", "Handoff", "Price", "Run", "RunFailed",
+    "Agency", "Agent", "Budget", "ConfigError", "DatabaseError", "Handoff", "Price", "Run", "RunFailed",
     "ScriptedModel", "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError", "awatch",
     "chat_model", "checkpointer", "compare", "delete_run", "events", "list_runs", "load_run",
     "run_main_agent", "status", "visualize_subagents", "watch",

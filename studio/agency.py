@@ -18,9 +18,10 @@ from studio.run import Run
 from studio.runner.read_only import to_read
 from studio.runner.request import Request
 from studio.runner.retakes import Retake
-from studio.runner.turn import run_turn
+from studio.runner.turn import run_turn, store_of
 from studio.storage.content import Content
 from studio.storage.event_loop import aiterate, await_on, block_on, iterate
+from studio.usage import Budget
 
 Recipient = Agent | str | None
 Source = Run | str | Path  # a run, its thread id, or its saved file
@@ -36,8 +37,10 @@ class RunOptions(TypedDict, total=False):
     """JSON data for the tools. It is stored with the run, and no model sees it."""
     key: str | int | None
     """Your own id for the run, such as a ticket's number, to use in place of a thread id."""
+    budget: Budget | None
+    """The most that all the agents may spend on this message."""
     config: RunnableConfig | None
-    """LangChain's `callbacks`, `tags` and `metadata`, which reach every model and tool."""
+    """LangChain's `callbacks`, `tags`, `metadata` and `max_concurrency`, for every model and tool."""
 
 
 class ResumeOptions(TypedDict, total=False):
@@ -53,8 +56,10 @@ class ResumeOptions(TypedDict, total=False):
     """The value that a waiting `interrupt()` is to return."""
     call: str | None
     """The id of the call that is meant, if several are waiting."""
+    budget: Budget | None
+    """A budget to replace the message's own. What the message has already cost counts against it."""
     config: RunnableConfig | None
-    """LangChain's `callbacks`, `tags` and `metadata`, which reach every model and tool."""
+    """LangChain's `callbacks`, `tags`, `metadata` and `max_concurrency`, for every model and tool."""
 
 
 class Agency(Team):
@@ -70,7 +75,7 @@ class Agency(Team):
         agents: Further members, for links that are written as names.
         shared_instructions: Text that comes before every agent's system prompt.
         send_message_tool_class: A subclass of `SendMessage` that adds fields to the agents' messages.
-        store: A LangGraph store, which tools get as `runtime.store`.
+        store: A LangGraph store, which tools get as `runtime.store`. By default it is one in Postgres.
         source: The folder or file that the team came from. `Agency.load` sets this.
 
     Attributes:
@@ -80,6 +85,11 @@ class Agency(Team):
 
     thread_id: str | None = None
     """The thread that `get_response` continues. Set it to go on with a conversation in a new process."""
+
+    @property
+    def store(self) -> BaseStore:
+        """The store that tools get as `runtime.store`. What they put there outlasts the run."""
+        return store_of(self)
 
     @cached_property
     def _responding(self) -> asyncio.Lock:
@@ -101,7 +111,7 @@ class Agency(Team):
         exact = {self.exact_name(name): keys for name, keys in changes.items()}
         agents = [agent.but(**exact.get(name, {})) for name, agent in self.agents.items()]
         shared = self.shared_instructions
-        copy = Agency(agents=agents, shared_instructions=shared, store=self.store, source=self.source)
+        copy = Agency(agents=agents, shared_instructions=shared, store=self.given_store, source=self.source)
         copy.project = self.project
         return copy
 
@@ -109,8 +119,8 @@ class Agency(Team):
         """Send a message, and wait until the team answers or pauses for a person.
 
         With no `thread_id` this starts a run, and with one it continues that conversation. The message is
-        text, or a list of texts and content blocks. The options are `recipient_agent`, `context`, `key` and
-        `config`, which `RunOptions` describes.
+        text, or a list of texts and content blocks. The options are `recipient_agent`, `context`, `key`,
+        `budget` and `config`, which `RunOptions` describes.
 
         If a model fails or a limit is reached, it raises `RunFailed`, and `resume` goes on from there.
         """
@@ -147,7 +157,7 @@ class Agency(Team):
 
         `source` is a run, its thread id, or its saved file. `redo` names agents to ask again in any case.
         With `offline`, a request that differs fails the run. A tool whose result cannot be reused waits for
-        approval, unless `run_tools` is true. The other options are `context` and `config`, as in `run`.
+        approval, unless `run_tools` is true. The other options are `context`, `budget` and `config`.
         """
         retake = Retake(source, redo, offline, run_tools)
         return block_on(self._run_turn(Request(None, retake=retake, **options)))

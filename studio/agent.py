@@ -149,7 +149,7 @@ class Agent(BaseModel):
     memory: bool = False
     """Whether it keeps a conversation. Entries, recipients, and agents with links or tools always do."""
     max_history: int | None = Field(None, ge=0)
-    """The most tokens of past turns that its model is sent. Every message stays stored."""
+    """The most tokens of past turns that its model is sent, besides the first message. All stay stored."""
     tools: Links = ()
     """The Python functions, sync or async, and the LangChain tools that it may call."""
     output_type: type[BaseModel] | None = None
@@ -178,6 +178,8 @@ class Agent(BaseModel):
     """How many seconds a Python or MCP tool may take before the model gets an error result."""
     mcp_servers: dict[str, Any] = {}
     """The MCP servers whose tools it is offered, by name, each with a `command` and `args` or a `url`."""
+    middleware: Links = ()
+    """LangChain's `AgentMiddleware`, which changes what its model sees. The stored history stays whole."""
     graph: Any = None
     """A LangGraph graph over `messages` that does its work, in place of a prompt, a model and tools."""
     folder: Path | None = None

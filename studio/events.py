@@ -86,6 +86,17 @@ class ToolCall(Event):
 
 
 @dataclass(frozen=True)
+class Progress(Event):
+    """A tool, a graph or middleware gave something to LangGraph's stream writer. It is not stored."""
+
+    type = "progress"
+    data: Any
+    """The value that was written."""
+    call_id: str | None = None
+    """The id of the call whose tool wrote it, if a tool did."""
+
+
+@dataclass(frozen=True)
 class ToolResult(Event):
     """The agent got the result of a call."""
 

@@ -1,8 +1,10 @@
 """Calls and tokens, added up, and what they cost."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
 from studio.errors import UsageError
 
@@ -17,6 +19,51 @@ class Price:
     """The price of a million output tokens."""
     cached: float | None = None
     """The price of a million cached input tokens. By default they cost as much as other input."""
+    cache_write: float | None = None
+    """The price of a million input tokens that are written to the cache. By default it is that of input."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """The most that all the agents may spend on one message, however often the run is resumed.
+
+    No model call begins once a limit is reached, so only calls that were in flight can go past it.
+    """
+
+    calls: int | None = None
+    """How many model calls may be made."""
+    tokens: int | None = None
+    """How many input and output tokens they may use together."""
+    cost: float | None = None
+    """What they may cost, in the currency of `price`."""
+    price: Price | Mapping[str, Price] | None = None
+    """One `Price`, or a price for each model's name. `cost` needs it."""
+
+    def __post_init__(self) -> None:
+        limits = [it for it in (self.calls, self.tokens, self.cost) if it is not None]
+        if not limits or not all(type(it) in (int, float) and 0 <= it < math.inf for it in limits):
+            raise UsageError("A Budget needs calls=, tokens= or cost=, each a number that is not negative.")
+        prices = self.price.values() if isinstance(self.price, Mapping) else [self.price]
+        if (self.cost is not None or self.price) and not all(isinstance(each, Price) for each in prices):
+            raise UsageError(
+                "A Budget with a cost needs price=Price(input=, output=), or one for each model."
+            )
+
+    def as_data(self) -> dict[str, Any]:
+        """Return the budget as JSON data, to be stored with its run."""
+        if isinstance(self.price, Mapping):
+            return vars(self) | {"price": {name: vars(each) for name, each in self.price.items()}}
+        return vars(self) | {"price": self.price and list(vars(self.price).values())}
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Self:
+        """Make a budget from what `as_data` gave."""
+        fields, price = dict(data), data["price"]
+        if isinstance(price, dict):
+            fields["price"] = {name: Price(**each) for name, each in price.items()}
+        elif price:
+            fields["price"] = Price(*price)
+        return cls(**fields)
 
 
 @dataclass(frozen=True)
@@ -45,6 +92,8 @@ class ModelCall:
     """The agent's model, settings and tools, as JSON. A retake compares it to see what has changed."""
     reused: bool = False
     """Whether a retake took the reply from its source, and so paid nothing for it."""
+    cache_write_tokens: int = 0
+    """How many of the input tokens the provider wrote to its cache, where it charges for that."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -89,7 +138,9 @@ class Usage:
             if price is None:
                 raise UsageError(f"No price for {call.model!r}. Add {call.model!r}: Price(input=, output=).")
             cached_price = price.input if price.cached is None else price.cached
-            total += (call.input_tokens - call.cached_tokens) * price.input
+            write_price = price.input if price.cache_write is None else price.cache_write
+            total += (call.input_tokens - call.cached_tokens - call.cache_write_tokens) * price.input
+            total += call.cache_write_tokens * write_price
             total += call.cached_tokens * cached_price
             total += call.output_tokens * price.output
         return total / 1e6

@@ -91,8 +91,8 @@ def submit(
 ) -> str:
     """Queue a message for the team's workers, and return the run's thread id without waiting for them.
 
-    With no `thread_id` this starts a run. It takes `context=` and `key=`, as `Agency.run` does. In place of a
-    message it takes a decision or an answer, as `Agency.resume` does.
+    With no `thread_id` this starts a run. It takes `context=`, `key=` and `budget=`, as `Agency.run` does.
+    In place of a message it takes a decision or an answer, as `Agency.resume` does.
     """
     return block_on(enqueue(agency, Request(message, thread_id, recipient_agent, **options)))
 
@@ -148,7 +148,8 @@ async def enqueue(agency: Agency, request: Request) -> str:
                 connection=connection.raw,
             )
             # The payload is JSON inside a string, because jsonb refuses a NUL.
-            payload = json.dumps([request.message, recipient, request.context, decision])
+            budget = request.budget and request.budget.as_data()
+            payload = json.dumps([request.message, recipient, request.context, decision, budget])
             await job.defer_async(
                 thread_id=row.thread_id, message_id=request.message_id, payload=payload, team=stamp
             )

@@ -3,6 +3,7 @@
 import re
 
 from studio import Agent, ScriptedModel
+from studio.models.understudy.rules import REMINDER
 from tests.loopback import assert_valid
 
 call, raw_call, reply, fault = (
@@ -30,6 +31,12 @@ def sent(who, number=-1):
 
 def said(who, role, number=-1):
     return [message["content"] for message in sent(who, number) if message["role"] == role]
+
+
+def tasks_in(messages):
+    """The user's messages of a request, without the reminders that the engine has put in or below them."""
+    texts = (REMINDER.sub("", message["content"]) for message in messages if message["role"] == "user")
+    return list(filter(None, texts))
 
 
 def results(who, number=-1):

@@ -143,7 +143,7 @@ def test_max_history_leaves_out_whole_old_turns_and_stores_them_all():
     agency = Agency(boss)
     for number in range(5):
         run = agency.get_response_sync(f"turn {number}")
-    assert said(boss, "user") == ["turn 2", "turn 3", "turn 4"]
+    assert [text[:6] for text in said(boss, "user")] == ["turn 0", "turn 2", "turn 3", "turn 4"]
     assert len(run.record.entries[0].messages) == 20
 
 

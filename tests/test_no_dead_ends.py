@@ -56,7 +56,7 @@ def test_after_a_message_that_cannot_be_sent_later_ones_work_and_nothing_else_is
     assert len(desk.model.requests) == asked + 1 and all(
         it in sent for it in ("I am Ann", "iVBOR", "left out")
     )
-    assert "left out" not in transcript(run.record)
+    assert "the model read this cut or changed" in transcript(run.record)
 
 
 @pytest.mark.parametrize("poison", ["a file by URL", "a refused image", "a paste"])

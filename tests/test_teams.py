@@ -11,6 +11,7 @@ from studio.config.settings import packaged
 from studio.models.understudy.outline import sections
 from studio.models.understudy.rules import Understudy
 from tests.loopback import Loopback, unwilling
+from tests.scripts import tasks_in
 
 FILM = packaged("llm_config")
 IDEA = "Create a short film about a lighthouse keeper"
@@ -29,9 +30,9 @@ def server(monkeypatch):
 
 
 def sent_to(server, agent):
-    """The user messages of each request that an agent made."""
+    """The tasks in each request that an agent made."""
     own = [request for request in server.requests if request["prompt_cache_key"] == agent]
-    return [[m["content"] for m in request["messages"] if m["role"] == "user"] for request in own]
+    return [tasks_in(request["messages"]) for request in own]
 
 
 def test_a_film_with_no_revision_is_thirteen_calls_with_their_temperatures_and_cache_keys(server):

@@ -33,6 +33,7 @@ Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of
 To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
 Key = Annotated[str | None, Option(metavar="TEXT", help="Your own id for the run, such as a ticket number.")]
 Context = Annotated[str | None, Option(metavar="JSON", help="Data for the tools, which no model sees.")]
+MaxTokens = Annotated[int | None, Option(min=0, metavar="N", help="Stop once the message has used so many.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -67,11 +68,12 @@ def run(
     to: To = None,
     context: Context = None,
     key: Key = None,
+    max_tokens: MaxTokens = None,
 ) -> None:
     """Send the team a message and print its answer."""
     text = read_message(message)
     options = {"recipient_agent": to, "context": from_json(context, "--context"), "key": key}
-    terminal.run(load_to_run(config), text, thread_id, config, **options)
+    terminal.run(load_to_run(config), text, thread_id, config, budget=budget_of(max_tokens), **options)
 
 
 @app.command()
@@ -84,6 +86,7 @@ def resume(
     arguments: Annotated[str | None, Option(metavar="JSON", help="With --approve, those to change.")] = None,
     answer: Annotated[str | None, Option(metavar="TEXT", help="Answer a question, in text or JSON.")] = None,
     queue: Annotated[bool, Option("--queue", help="Leave the decision or answer for a worker.")] = False,
+    max_tokens: MaxTokens = None,
 ) -> None:
     """Finish a stopped or paused run, or print a finished one's answer."""
     options = {
@@ -92,6 +95,7 @@ def resume(
         "call": call,
         "answer": typed_answer(answer),
         "arguments": from_json(arguments, "--arguments"),
+        "budget": budget_of(max_tokens),
     }
     if queue:
         from studio import workers
@@ -109,6 +113,7 @@ def retake(
     offline: Annotated[bool, Option("--offline", help="Fail if a model would have to be asked.")] = False,
     run_tools: Annotated[bool, Option("--run-tools", help="Run new tool calls without asking.")] = False,
     context: Context = None,
+    max_tokens: MaxTokens = None,
 ) -> None:
     """Play a run again with today's team, and pay only for what has changed."""
     from studio.runner.retakes import Retake
@@ -116,7 +121,7 @@ def retake(
     retake = Retake(source, redo or (), offline, run_tools)
     data = from_json(context, "--context")
     agency = load(config) if offline else load_to_run(config)
-    terminal.run(agency, None, None, config, retake=retake, context=data)
+    terminal.run(agency, None, None, config, retake=retake, context=data, budget=budget_of(max_tokens))
 
 
 @app.command()
@@ -260,13 +265,14 @@ def submit(
     to: To = None,
     context: Context = None,
     key: Key = None,
+    max_tokens: MaxTokens = None,
 ) -> None:
     """Queue a message for a worker, and print its thread id."""
     from studio import workers
 
     text = read_message(message)
-    data = from_json(context, "--context")
-    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to, context=data, key=key)}")
+    options = {"context": from_json(context, "--context"), "key": key, "budget": budget_of(max_tokens)}
+    print_line(f"Thread id: {workers.submit(load(config), text, thread_id, to, **options)}")
 
 
 @app.command()
@@ -295,6 +301,11 @@ def load_to_run(config: str | None) -> "studio.Agency":
     if client.has_understudy(agency):
         print_stderr(client.UNDERSTUDY_NOTICE)
     return agency
+
+
+def budget_of(max_tokens: int | None) -> "studio.Budget | None":
+    """Make the budget that `--max-tokens` stands for, if it was given."""
+    return None if max_tokens is None else studio.Budget(tokens=max_tokens)
 
 
 def from_json(text: str | None, option: str) -> Any:

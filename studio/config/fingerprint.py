@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from studio.text import digest
 
-LIBRARIES = ("studio.", "langchain_core.", "langgraph.")
+LIBRARIES = ("studio.", "langchain.", "langchain_core.", "langgraph.")
 # A file may be edited while its old functions are still the ones that run, so each is read only once.
 SOURCES: WeakKeyDictionary[FunctionType, str] = WeakKeyDictionary()
 

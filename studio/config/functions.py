@@ -42,7 +42,7 @@ class Function:
         return bool(getattr(self.tool, "coroutine", type(self.tool)._arun is not BaseTool._arun))
 
 
-def load_function(given: Any, *, has_store: bool) -> Function:
+def load_function(given: Any) -> Function:
     """Load a tool, or raise an error that says why it cannot be one."""
     tool = given if isinstance(given, BaseTool) else as_tool(given)
     schema = convert_to_openai_tool(tool)
@@ -61,7 +61,7 @@ def load_function(given: Any, *, has_store: bool) -> Function:
     for name, hint in hints.items():
         declared = inspect.signature(source).parameters.get(name)
         optional = declared.default is not declared.empty if declared else name not in fields
-        if filler := filler_for(name, hint, optional=optional, has_store=has_store):
+        if filler := filler_for(name, hint, optional=optional):
             fillers[name] = filler
     if isinstance(source, partial):
         fillers |= {name: partial(lambda it, _: it, value) for name, value in source.keywords.items()}
@@ -116,7 +116,7 @@ def without_bound_arguments(given: partial[Any]) -> Any:
     return function
 
 
-def filler_for(name: str, hint: Any, *, optional: bool, has_store: bool) -> Filler | None:
+def filler_for(name: str, hint: Any, *, optional: bool) -> Filler | None:
     """Return the function that fills an injected argument, or None if the model or a default fills it."""
     for mark in marks_in(hint):
         kind = get_origin(mark) or (mark if isinstance(mark, type) else type(mark))
@@ -124,14 +124,15 @@ def filler_for(name: str, hint: Any, *, optional: bool, has_store: bool) -> Fill
             return partial(with_typed_context, next(iter(get_args(mark)), None))
         if kind is InjectedToolCallId:
             return lambda runtime: runtime.tool_call_id
-        if kind is InjectedStore and has_store:
+        if kind is InjectedStore:
             return lambda runtime: runtime.store
         field = getattr(mark, "field", None)
         if kind is InjectedState and field in (None, "messages"):
             return lambda runtime: runtime.state[field] if field else runtime.state
         if isinstance(kind, type) and issubclass(kind, InjectedToolArg) and not optional:
-            fix = "give the Agency a store=" if kind is InjectedStore else "read it from runtime.context"
-            raise TypeError(f"nothing here can fill in {name!r}, so give it a default, or {fix}")
+            raise TypeError(
+                f"nothing here can fill in {name!r}, so give it a default, or read it from runtime.context"
+            )
     return None
 
 

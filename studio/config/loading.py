@@ -24,6 +24,7 @@ LISTS = (
     "talks_to",
     "hands_off_to",
     "tools",
+    "middleware",
     "needs_approval",
     "receives",
     "sections",
@@ -143,6 +144,7 @@ def agent_from(file: YamlFile, modules: dict[Path, ModuleType]) -> Agent:
             raise
 
     keys["tools"] = [code("tools", reference) for reference in keys["tools"]]
+    keys["middleware"] = [it for name in keys["middleware"] for it in as_tuple(code("middleware", name))]
     for key in ("receives", "needs_approval"):
         keys[key] = without_files(keys[key])
     groups = [without_files(names_in([it] if isinstance(it, str) else it, "must_call")) for it in groups]
@@ -162,7 +164,7 @@ def names_in(value: Any, key: str) -> list[str]:
     """Return a list of names, which may be written without its brackets."""
     names = value.split(",") if isinstance(value, str) else as_tuple(value)
     if not all(isinstance(name, str) for name in names):
-        example = "tools.py:one, tools.py:other" if key == "tools" else "one, other"
+        example = "tools.py:one, tools.py:other" if key in ("tools", "middleware") else "one, other"
         raise ConfigError(f"write {key} as a list such as [{example}], with no space after a colon.", key=key)
     return [name.strip() for name in names if name.strip()]
 

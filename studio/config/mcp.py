@@ -7,41 +7,107 @@ import os
 import re
 import sys
 import warnings
+from collections import Counter
+from collections.abc import Collection
 from contextlib import ExitStack
 from functools import cache
 from typing import Any
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, ToolException
 from pydantic import TypeAdapter
 
-from studio.agent import Agent
+from studio.agent import Agent, as_tuple
 from studio.config import settings
-from studio.errors import ConfigError
-from studio.text import first_words, redacted
+from studio.errors import ConfigError, did_you_mean
+from studio.text import as_text, digest, first_words, redacted
 
 START_LIMIT = 60  # seconds. A server run by npx or uvx may first have to be downloaded.
+CALL_LIMIT = 300  # seconds, for an agent that has no `tool_timeout`
+OUR_KEYS = ("allowed_tools", "disabled", "enabled")
+CLIENTS_KEYS = ("command", "args", "env", "cwd", "url", "headers", "auth", "type", "transport", "description")
 
 
-def tools_of_servers(agent: Agent) -> list[BaseTool]:
-    """Start an agent's MCP servers, and return all their tools."""
-    tools = []
+def tools_of_servers(agent: Agent, taken: Collection[str]) -> list[BaseTool]:
+    """Start an agent's MCP servers, and return their tools. `taken` are the names of its other tools."""
+    found: list[tuple[str, BaseTool]] = []
     for name, server in agent.mcp_servers.get("mcpServers", agent.mcp_servers).items():
         try:
-            if isinstance(server, dict) and is_off(server):
-                continue
-            if not isinstance(server, dict) or not server.keys() & {"command", "url"}:
-                raise ValueError("it has neither a `command` nor a `url`")
-            if "command" in server and agent.folder:
-                server = {**server, "cwd": str(agent.folder / server.get("cwd", ""))}
-            tools += connect(re.sub(r"\$\{(\w+)\}", setting_as_json, json.dumps(server)), os.getpid())
+            found += [(name, tool) for tool in tools_of(server, agent)]
         except Exception as error:
-            cause = first_words(redacted(str(error) or type(error).__name__), 200).rstrip(".")
+            cause = first_words(redacted(str(error) or type(error).__name__), 400).rstrip(".")
             message = (
                 f"the MCP server {name!r} cannot be used ({cause}). Check its entry, and try it by hand."
             )
             raise ConfigError(message, agent=agent.name, key="mcp_servers") from None
-    return tools
+    names = usable_names([(server, tool.name) for server, tool in found], taken)
+    limit = None if agent.tool_timeout else CALL_LIMIT
+    return [as_offered(tool, name, limit) for (_, tool), name in zip(found, names, strict=True)]
+
+
+def tools_of(server: Any, agent: Agent) -> list[BaseTool]:
+    """Check one server's entry, and return the tools that it allows."""
+    if isinstance(server, dict) and is_off(server):
+        return []
+    if not isinstance(server, dict) or not server.keys() & {"command", "url"}:
+        raise ValueError("it has neither a `command` nor a `url`")
+    for key in server:
+        if key == "timeout":  # some clients read it as seconds, and others as milliseconds
+            raise ValueError("in place of `timeout`, give the agent a `tool_timeout` in seconds")
+        if key not in (*OUR_KEYS, *CLIENTS_KEYS):
+            raise ValueError(f"unknown key {key!r}. {did_you_mean(key, [*CLIENTS_KEYS, *OUR_KEYS])}")
+    entry = {key: value for key, value in server.items() if key in CLIENTS_KEYS}
+    if "command" in entry and agent.folder:
+        entry["cwd"] = str(agent.folder / entry.get("cwd", ""))
+    offered = connect(re.sub(r"\$\{(\w+)\}", setting_as_json, json.dumps(entry)), os.getpid())
+
+    names = [tool.name for tool in offered]
+    listed = server.get("allowed_tools", names)
+    allowed = listed.replace(",", " ").split() if isinstance(listed, str) else as_tuple(listed)
+    for name in allowed:
+        if name not in names:
+            raise ValueError(f"it has no tool {name!r} to allow. {did_you_mean(str(name), names)}")
+    return [tool for tool in offered if tool.name in allowed]
+
+
+def usable_names(tools: list[tuple[str, str]], taken: Collection[str]) -> list[str]:
+    """Name each (server, tool) so that providers accept it, and no two of an agent's tools share a name."""
+
+    def valid(name: str) -> str:
+        return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+    names = [valid(tool) for _, tool in tools]
+    uses = Counter([*names, *taken])
+    names = [
+        name if uses[name] == 1 else valid(f"{server}_{name}")
+        for (server, _), name in zip(tools, names, strict=True)
+    ]
+    uses = Counter([*names, *taken])
+    return [
+        name if uses[name] == 1 and 0 < len(name) <= 64 else f"{name[:55]}_{digest(repr(origin))}"
+        for origin, name in zip(tools, names, strict=True)
+    ]
+
+
+def as_offered(tool: Any, name: str, limit: float | None) -> BaseTool:
+    """Copy a tool so that it runs on the servers' loop, and its model gets all that the server said."""
+
+    async def call(**arguments: Any) -> Any:
+        work = mcp_loop(os.getpid())[0].start_task_soon(lambda: tool.coroutine(**arguments))
+        try:
+            content, artifact = await asyncio.wait_for(asyncio.wrap_future(work), limit)
+        except TimeoutError:
+            raise ToolException(
+                f"{name} did not finish in {limit} seconds. It may still do its work."
+            ) from None
+        except ToolException as error:
+            # Of a JSON-RPC error, LangChain gives only the code.
+            raise ToolException(
+                redacted(f"{error} {getattr(error.__cause__, 'message', '')}".strip())
+            ) from None
+        return content or as_text(artifact["structured_content"] if artifact else "(no content)"), artifact
+
+    return tool.model_copy(update={"name": name, "coroutine": call, "handle_tool_error": True})
 
 
 def is_off(server: dict[str, Any]) -> bool:
@@ -82,11 +148,4 @@ def connect(server: str, process: int) -> list[BaseTool]:
     # Each call opens a session. The transport keeps the server between them, and starts it again if it died.
     adapter = MCPAdapter(Client(transport, init_timeout=START_LIMIT))
     stack.callback(portal.call, transport.close)
-
-    def on_its_loop(tool: Any) -> BaseTool:
-        async def call(**arguments: Any) -> Any:
-            return await asyncio.wrap_future(portal.start_task_soon(lambda: tool.coroutine(**arguments)))
-
-        return tool.model_copy(update={"coroutine": call})
-
-    return [on_its_loop(tool) for tool in portal.call(adapter.list_tools)]
+    return portal.call(adapter.list_tools)

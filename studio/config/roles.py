@@ -10,6 +10,7 @@ from pydantic import BaseModel, create_model
 from studio.agent import Agent, SendMessage, as_tuple, look_up, name_of
 from studio.config.functions import Function, load_function
 from studio.config.mcp import tools_of_servers
+from studio.config.middleware import check_middleware, tools_in
 from studio.config.prompts import system_prompt, what_is_attached
 from studio.core import roles
 from studio.core.messages import ModelRetry
@@ -46,15 +47,14 @@ class TransferTool(Tool):
     receiver: str  # the agent that it hands the user over to
 
 
-def make_role(
-    agent: Agent, team: Mapping[str, Agent], shared_instructions: str, has_store: bool = False
-) -> Role:
+def make_role(agent: Agent, team: Mapping[str, Agent], shared_instructions: str) -> Role:
     """Make an agent's role. In the role's `agent`, every link is an exact name."""
     if agent.sections and agent.output_type:
         message = "an answer is either sections of text or an output_type. Remove one of the two."
         raise ConfigError(message, agent=agent.name, key="sections")
+    check_middleware(agent)
     tools: dict[str, Tool] = {}
-    for tool in tools_on_offer(agent, team, has_store):
+    for tool in tools_on_offer(agent, team):
         if tool.name in tools or not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool.name):
             advice = "needs a name of its own, of at most 64 ASCII letters, digits, _ and -"
             raise ConfigError(f"the tool {tool.name!r} {advice}.", agent=agent.name, key="tools")
@@ -98,16 +98,16 @@ def tool_for(role: Role, name: str) -> Tool:
     return next(tool for tool in tools if name in (tool.name, tool.agent, *getattr(tool, "recipients", ())))
 
 
-def tools_on_offer(agent: Agent, team: Mapping[str, Agent], has_store: bool) -> Iterator[Tool]:
+def tools_on_offer(agent: Agent, team: Mapping[str, Agent]) -> list[Tool]:
     """Make an agent's tools, in the order in which its model is told of them."""
-    for given in (*agent.tools, *tools_of_servers(agent)):
-        yield python_tool(given, agent, has_store)
-    for name in agent.delegates_to:
-        yield delegation_tool(team[name])
+    own = [python_tool(given, agent) for given in (*agent.tools, *tools_in(agent))]
+    links: list[Tool] = [delegation_tool(team[name]) for name in agent.delegates_to]
     for kind in dict.fromkeys(map(agent.message_class, agent.talks_to)):
-        yield message_tool(kind, [team[name] for name in agent.talks_to if agent.message_class(name) is kind])
-    for name in agent.hands_off_to:
-        yield transfer_tool(team[name])
+        recipients = [team[name] for name in agent.talks_to if agent.message_class(name) is kind]
+        links.append(message_tool(kind, recipients))
+    links += [transfer_tool(team[name]) for name in agent.hands_off_to]
+    served = tools_of_servers(agent, taken=[tool.name for tool in (*own, *links)])
+    return [*own, *(python_tool(given, agent) for given in served), *links]
 
 
 def delegation_tool(agent: Agent) -> Tool:
@@ -142,10 +142,10 @@ def message_tool(kind: type[SendMessage], recipients: list[Agent]) -> MessageToo
     return MessageTool(schema, arguments, recipients=names)
 
 
-def python_tool(given: Any, owner: Agent, has_store: bool) -> PythonTool:
+def python_tool(given: Any, owner: Agent) -> PythonTool:
     """Make a tool of a function or a LangChain tool. Raises `ConfigError` if it cannot be one."""
     try:
-        function = load_function(given, has_store=has_store)
+        function = load_function(given)
         return PythonTool(function.schema, function.arguments, function=function)
     except Exception as error:
         cause = str(error).partition("\n")[0]

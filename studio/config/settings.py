@@ -150,6 +150,6 @@ class Limits:
         """Read the limits from the environment."""
         return cls(
             timeout=number("STUDIO_TIMEOUT", 120, least=0.001),
-            max_calls=int(number("STUDIO_MAX_CALLS", 200, least=1, whole=True)),
+            max_calls=int(number("STUDIO_MAX_CALLS", 250, least=1, whole=True)),
             max_depth=int(number("STUDIO_MAX_DEPTH", 16, whole=True)),
         )

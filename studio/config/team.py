@@ -9,6 +9,7 @@ from langgraph.store.base import BaseStore
 
 from studio.agent import Agent, Flow, Handoff, SendMessage, look_up, name_of
 from studio.config.fingerprint import fingerprint, nodes_of
+from studio.config.middleware import tools_in, version_of
 from studio.config.project import LOADED, Project
 from studio.config.prompts import OWN_TASK
 from studio.config.roles import PythonTool, make_role
@@ -50,11 +51,11 @@ class Team:
             warn_if_path(agent.system_prompt, f"{agent.name}'s prompt", agent.folder)
         warn_if_path(self.shared_instructions, "shared_instructions")
         self.source = source or IN_PYTHON
-        self.store = store
+        self.given_store = store
         self.project = Project.of(self.source)
         LOADED.add(self.project)
         self.roles = {
-            name: make_role(agent, self.agents, self.shared_instructions, has_store=store is not None)
+            name: make_role(agent, self.agents, self.shared_instructions)
             for name, agent in self.agents.items()
         }
         self.code = {name: code_of(role) for name, role in self.roles.items()}  # as it is when it is loaded
@@ -71,11 +72,12 @@ class Team:
 
 
 def code_of(role: Role) -> list[str]:
-    """Return digests of the user's code that an agent runs: its tools, its checks and its graph."""
+    """Return digests of the user's code that an agent runs: its tools, checks, graph and middleware."""
     agent = role.agent
     tools = [tool.function.version for tool in role.tools.values() if isinstance(tool, PythonTool)]
     criteria = [each for listed in agent.reviews.values() for each in listed]
-    return [*tools, fingerprint(agent.check_input, agent.check_output, *criteria, *nodes_of(agent.graph))]
+    others = fingerprint(agent.check_input, agent.check_output, *criteria, *nodes_of(agent.graph))
+    return [*tools, others, *map(version_of, agent.middleware)]
 
 
 def warn_if_path(text: str, what: str, folder: Path | None = None) -> None:
@@ -170,7 +172,7 @@ def assemble(
         *(name for recipients in (*talks.values(), *hands.values()) for name in recipients),
     }
     remembers |= {name for name in team if delegates[name] or talks[name] or hands[name]}
-    remembers |= {name for name, agent in team.items() if agent.tools or agent.mcp_servers or agent.graph}
+    remembers |= {name for name, it in team.items() if it.tools or it.mcp_servers or it.graph or tools_in(it)}
     return {
         name: team[name].but(
             delegates_to=delegates[name],

@@ -35,7 +35,7 @@ from studio.core.messages import (
 from studio.core.tasks import Halt, Task, Turn
 from studio.core.thinking import next_messages
 
-NO_STEP_LIMIT = 10**9  # a runaway loop is ended by a budget of model calls, in ../features/limits.py
+NO_STEP_LIMIT = 10**9  # a runaway loop is ended by a budget of model calls, in ../features/budgets.py
 
 
 async def run_task(task: Task) -> Messages:

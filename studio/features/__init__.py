@@ -11,10 +11,11 @@ from studio.features.approval import Approval
 from studio.features.checks import InputChecks, OutputChecks
 from studio.features.graph_workers import GraphWorkers
 from studio.features.handoffs import Handoffs, TransferTools
-from studio.features.history import History
+from studio.features.history.feature import History
 from studio.features.incomplete import IncompleteReports
 from studio.features.limits import CallLimits
 from studio.features.messaging import Messaging
+from studio.features.middleware.feature import Middleware
 from studio.features.model_calls import ModelCalls
 from studio.features.must_call.feature import MustCall
 from studio.features.python_tools.feature import PythonTools, ReturnDirect
@@ -47,8 +48,9 @@ FEATURES: list[type[Feature]] = [
     Approval,
     LiveEffects,
     # These do the work.
-    GraphWorkers,
     CallLimits,
+    Middleware,
+    GraphWorkers,
     TransferTools,
     Messaging,
     PythonTools,

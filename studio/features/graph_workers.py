@@ -4,39 +4,35 @@ Its state is on a thread of its own, beside the agent's. The agent's thread gets
 and results, and its answer, so the rest of the package treats it as any other agent.
 """
 
-import asyncio
-import time
+from functools import partial
 from itertools import takewhile
 from typing import Any, cast
-from uuid import UUID
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
-from langchain_core.outputs import LLMResult
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 from pydantic_core import to_jsonable_python
 
+from studio import events
 from studio.config.functions import typed_context
 from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, TaskHandler
 from studio.core.messages import Messages, PlannedCall, calls_of, kind_of, new_note, note_of, text_result
 from studio.core.tasks import Halt, Task
 from studio.core.thinking import new_call_id
-from studio.errors import ConfigError, RunFailed, cause_of, log
-from studio.features.history import is_heavy, lightened
-from studio.features.limits import count_call
-from studio.features.model_calls import note_call
+from studio.errors import RunFailed, cause_of, log
+from studio.features.history.refused import is_heavy, lightened
 from studio.features.python_tools.returned import in_full
+from studio.features.shared.metering import Meter
 from studio.features.shared.questions import ask_questions
 from studio.features.shared.responses import given_answer
-from studio.features.shared.turn import StoredFeature, StoredTurn
+from studio.features.shared.turn import StoredFeature
 from studio.features.tracing import trace_only
 from studio.models.failures import diagnose, is_bad_request, is_from_provider
 from studio.models.repair import repair
 from studio.models.route import without_notes
-from studio.models.understudy import consent
 from studio.storage.event_loop import noting_threads, on_callers_loop
 from studio.storage.graph_saver import GraphSaver
+from studio.storage.memory import ProjectStore
 from studio.text import as_text, first_words, storable
 
 RESPONSE = "structured_response"  # where `create_agent` leaves the answer of its `response_format`
@@ -82,24 +78,34 @@ class GraphWorkers(StoredFeature):
         """Give the graph the last message, unless it already has it, and run it to its end."""
         turn, agent, message_id = self.turn, task.role.agent, f"{task.id}/{len(task.history)}"
         saver = GraphSaver(turn.saver)
-        graph = agent.graph.copy({"checkpointer": saver, "store": turn.store or agent.graph.store})
+        keeps_own = agent.graph.store is not None and isinstance(turn.store, ProjectStore)
+        graph = agent.graph.copy(
+            {"checkpointer": saver, "store": agent.graph.store if keeps_own else turn.store}
+        )
         config: RunnableConfig = {"configurable": {"thread_id": f"{task.thread_id}-graph"}}
 
         # Each checkpoint says which task it is for, and what the state held before that task.
         state = await graph.aget_state(config)
         stamp, update = state.metadata or {}, cast(Any, Command(resume=turn.user_answers))
         before = stamp.get("studio_before", {})
+        saver.has_removed = stamp.get("studio_message") == message_id and bool(stamp.get("studio_removed"))
         if stamp.get("studio_message") != message_id:
             update, before = self.input_for(task, state, message_id), await marks(saver, config, state)
         saver.stamp = {"studio_message": message_id, "studio_before": before}
 
-        metered: RunnableConfig = {**config, "callbacks": [Meter(turn, task)]}
-        work = graph.ainvoke(update, metered, context=context, durability="sync", version="v2")
-        output = await on_callers_loop(work)
-        if output.interrupts:
-            ask_questions(turn, task, output.interrupts, agent.name, {})
-            raise Halt
+        meter = Meter(turn, task, partial(turn.saver.add_model_call, task.thread_id, task.id))
+        metered: Any = {**config, "callbacks": [meter], "max_concurrency": turn.max_concurrency and 1}
+        options = {"context": context, "durability": "sync", "stream_mode": "custom", "subgraphs": True}
+
+        async def work() -> None:
+            async for part in graph.astream(update, metered, **options, version="v2"):
+                meter.loop.call_soon_threadsafe(task.emit, events.Progress, part["data"])
+
+        await on_callers_loop(work())
         state = await graph.aget_state(config)
+        if state.interrupts:
+            ask_questions(turn, task, state.interrupts, agent.name, {})
+            raise Halt
         if state.next:
             advice = "Have it pause by interrupt(), or resume the run to go past the breakpoint."
             raise turn.stop(RunFailed(f"{who} stopped: its graph reached a breakpoint. {advice}"))
@@ -108,6 +114,8 @@ class GraphWorkers(StoredFeature):
         said = said_after(message_id, state, before)
         is_new = (await marks(saver, config, state))["response"] != before.get("response")
         text, ending = answer_in(said, state.values.get(RESPONSE) if is_new else None, [*task.history, *said])
+        if saver.has_removed or message_id not in [each.id for each in messages_in(state.values)]:
+            said = await all_said(graph, config, message_id) or said
         return given_answer(text, ending, steps=steps_in(task, said))
 
     def input_for(self, task: Task, state: StateSnapshot, message_id: str) -> dict[str, Any]:
@@ -128,6 +136,17 @@ def said_after(message_id: str, state: StateSnapshot, before: dict[str, Any]) ->
         return said[ids.index(message_id) + 1 :]
     # The graph has summarised or replaced its messages, and only the last can be its answer.
     return [each for each in said[-1:] if not each.id or each.id != before.get("message")]
+
+
+async def all_said(graph: Any, config: RunnableConfig, message_id: str) -> Messages:
+    """Read from its checkpoints all that a graph has added for a task, though it has since removed some."""
+    states = [each async for each in graph.aget_state_history(config, filter={"studio_message": message_id})]
+    said: dict[str | None, BaseMessage] = {}
+    for state in reversed(states):
+        for message in messages_in(state.values):
+            said.setdefault(message.id, message)
+    ids = list(said)
+    return list(said.values())[ids.index(message_id) + 1 :] if message_id in said and None not in said else []
 
 
 async def marks(saver: GraphSaver, config: RunnableConfig, state: StateSnapshot) -> dict[str, Any]:
@@ -209,40 +228,3 @@ def steps_in(task: Task, messages: Messages) -> list[BaseMessage]:
         elif isinstance(each, ToolMessage) and (call := open_calls.pop(each.tool_call_id, None)):
             steps.append(text_result(call, in_full(each.content), each.status))
     return steps
-
-
-class Meter(BaseCallbackHandler):
-    """Counts the graph's model calls, against the turn's budget and for the run's usage."""
-
-    raise_error = run_inline = True
-
-    def __init__(self, turn: StoredTurn, task: Task) -> None:
-        self.turn, self.task, self.loop = turn, task, asyncio.get_running_loop()
-        self.begun: dict[UUID, tuple[float, str, str]] = {}
-
-    def on_chat_model_start(
-        self, serialized: Any, messages: list[list[BaseMessage]], *, run_id: UUID, **keys: Any
-    ) -> None:
-        """Count a call, and keep its system prompt until it ends."""
-        count_call(self.turn)
-        prompt = "\n\n".join(str(each.text) for each in messages[0] if each.type == "system")
-        self.begun[run_id] = (
-            time.time(),
-            storable(prompt),
-            (keys.get("metadata") or {}).get("ls_model_name", ""),
-        )
-
-    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
-        """Have a finished call recorded."""
-        if run_id in self.begun:  # a node may run on any thread, and the turn belongs to one
-            reply: Any = response.generations[0][0]
-            # A graph's models are inside it, so the understudy shows only once it has answered.
-            is_understudy = reply.message.response_metadata.get("model_name") == "understudy"
-            if self.turn.is_job and is_understudy and not consent.is_allowed(self.task.role.agent.folder):
-                raise ConfigError(f"The understudy may not answer a real job. {consent.HOW}")
-            self.loop.call_soon_threadsafe(self.note, reply.message, *self.begun.pop(run_id))
-
-    def note(self, reply: AIMessage, start: float, prompt: str, model: str) -> None:
-        """Record a call, on the turn's own event loop."""
-        made = note_call(self.turn, self.task, reply, start, prompt, model=model or "unknown")
-        self.turn.saver.add_model_call(self.task.thread_id, self.task.id, made)

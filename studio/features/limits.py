@@ -1,19 +1,39 @@
-"""`STUDIO_MAX_CALLS` and `STUDIO_MAX_DEPTH`: how many model calls a turn may make, and how deep it may go."""
+"""`max_concurrency` and `STUDIO_MAX_DEPTH`: how wide a turn may go, and how deep."""
 
-from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, PlanHandler, ToolRequest
+import asyncio
+from contextlib import nullcontext
+
+from langchain_core.messages import ToolMessage
+
+from studio.config.roles import PythonTool
+from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, PlanHandler, ToolHandler, ToolRequest
 from studio.core.messages import ModelRetry, PlannedCall
-from studio.core.tasks import Halt, Task
+from studio.core.tasks import Task
 from studio.errors import RunFailed
 from studio.features.shared.turn import StoredFeature, StoredTurn
 
 
 class CallLimits(StoredFeature):
-    """Ends a loop that would go on for ever, whether in one agent or from agent to agent."""
+    """Has calls wait for their turn, and refuses one that goes too deep."""
+
+    def __init__(self, turn: StoredTurn) -> None:
+        super().__init__(turn)
+        most = turn.max_concurrency
+        self.models, self.tools = (asyncio.Semaphore(most) if most else nullcontext() for _ in range(2))
 
     async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
-        """Count the call, or halt if the turn may make no more."""
-        count_call(self.turn)
-        return await handler(request)
+        """Wait for a place. A model's failure stops the turn, and never reaches a caller as a report."""
+        # A graph runs its own models and tools, one at a time, so it holds a place among both.
+        async with self.models, self.tools if request.task.role.agent.graph else nullcontext():
+            try:
+                return await handler(request)
+            except RunFailed as failure:
+                raise self.turn.stop(failure) from None
+
+    async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
+        """Wait for a place. A call to an agent takes none, or that agent's own tools could find none."""
+        async with self.tools if isinstance(request.tool, PythonTool) else nullcontext():
+            return await handler(request)
 
     async def awrap_plan(self, request: ToolRequest, handler: PlanHandler) -> PlannedCall:
         """Refuse a call to an agent from a task that is as deep as tasks may be."""
@@ -24,18 +44,6 @@ class CallLimits(StoredFeature):
                 f"Calls may go {limit} deep (STUDIO_MAX_DEPTH), and no deeper. Answer by yourself."
             )
         return call
-
-
-def count_call(turn: StoredTurn) -> None:
-    """Take one call from the turn's budget. Once any branch has failed, no new call begins."""
-    if turn.model_calls >= turn.limits.max_calls:
-        turn.failure = turn.failure or RunFailed(
-            f"The run stopped at its budget of {turn.limits.max_calls} model calls. "
-            "Each resume allows that many more. To change the budget, set STUDIO_MAX_CALLS."
-        )
-    if turn.failure:
-        raise Halt
-    turn.model_calls += 1
 
 
 def may_delegate(turn: StoredTurn, task: Task) -> bool:

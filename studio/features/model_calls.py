@@ -4,29 +4,28 @@ Earlier features steer a call by its `model_settings`:
 
     tool_choice  the name of a tool that the model must call, or "any"
     schema       a JSON schema for the reply, which is then asked for with no tools on offer
-    reminder     words to put at the end of this request alone. They are not stored.
+    reminder     words to put at the end of the request. They are stored with the reply, and sent again.
+    aside        the request is no part of the agent's conversation, and offers no tools
     hold_back    the text may yet be refused, so it is not streamed
     trimmed      how many of the oldest messages were left out, to be recorded
 """
 
 import time
-from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import BaseMessage, HumanMessage
 
 from studio import events
 from studio.core.hooks import Answer, ModelHandler, ModelRequest, ModelResponse, TaskHandler
 from studio.core.messages import Messages, note_of
 from studio.core.tasks import Task
-from studio.errors import RunFailed
+from studio.features.budgets import begin_call
+from studio.features.shared.metering import note_call
 from studio.features.shared.responses import response_for
 from studio.features.shared.turn import StoredFeature, StoredTurn
 from studio.models.repair import repair
-from studio.models.requests import BadRequest
 from studio.storage.content import with_remark
-from studio.text import match
-from studio.usage import ModelCall
+from studio.text import match, readable
 
 
 class ModelCalls(StoredFeature):
@@ -37,12 +36,12 @@ class ModelCalls(StoredFeature):
         self.streamed: set[tuple[str, int]] = set()  # the task and the position of each reply that was
 
     async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
-        """Send the request. A provider's failure stops the turn, and never reaches a caller as a report."""
+        """Send the request, and count it. Raises `RunFailed` if no model answers."""
         task, turn, settings = request.task, self.turn, dict(request.model_settings)
         reminder, hold_back = settings.pop("reminder", ""), settings.pop("hold_back", False)
-        trimmed, messages, start = settings.pop("trimmed", 0), list(request.messages), time.time()
-        if reminder:  # not a message of its own, which some providers refuse after a tool's result
-            messages[-1] = with_remark(messages[-1], reminder)
+        trimmed, start = settings.pop("trimmed", 0), time.time()
+        if settings.pop("aside", False):
+            request = request.override(model=request.model.for_aside())
         if not hold_back:
             self.streamed.add((task.id, len(task.history)))
 
@@ -51,20 +50,22 @@ class ModelCalls(StoredFeature):
                 task.emit(event, *fields)
 
         settings |= {"thread_id": task.thread_id, "emit": emit, "streaming": turn.streaming}
+        request = request.override(
+            messages=with_reminders(request.messages, reminder), model_settings=settings
+        )
+        begin_call(turn)
         try:
-            raw = (await handler(request.override(messages=messages, model_settings=settings))).message
-        except BadRequest:
-            raise  # history.py may try again with less
-        except RunFailed as failure:
-            raise turn.stop(failure) from None
+            raw = (await handler(request)).message
+        finally:
+            turn.in_flight -= 1
 
-        made = note_call(turn, task, raw, start, request.system_prompt, trimmed=trimmed)
-        made["setup"] = turn.saver.add_prompt(request.model.setup)
+        made = note_call(turn, task, raw, start, readable(request.system_prompt), trimmed=trimmed)
         tools = task.role.tools
         reply, ending, call_errors = repair(raw, task.history, may_call=not task.stateless, tools=tools)
         for call in reply.tool_calls:
             call["name"] = match(call["name"], tools) or call["name"]  # in any letter case
-        return response_for(reply, ending, note={"model_calls": [made]}, call_errors=call_errors)
+        note = {"model_calls": [made], "reminder": reminder}
+        return response_for(reply, ending, note=note, call_errors=call_errors)
 
     async def acheck_answer(self, answer: Answer) -> None:
         """Show an answer that was not streamed, now that every check has passed."""
@@ -81,27 +82,20 @@ class ModelCalls(StoredFeature):
         return history
 
 
-def note_call(
-    turn: StoredTurn,
-    task: Task,
-    reply: AIMessage,
-    start: float,
-    prompt: str,
-    *,
-    model: str = "",
-    trimmed: int = 0,
-) -> dict[str, Any]:
-    """Emit the usage of an answered call, and return the fields of its `ModelCall` as they are stored."""
-    tokens: Mapping = reply.usage_metadata or {}
-    made = {
-        "agent": task.role.agent.name,
-        "model": reply.response_metadata.get("model_name") or model,
-        "start": start,
-        "end": time.time(),
-        "input_tokens": tokens.get("input_tokens", 0),
-        "cached_tokens": tokens.get("input_token_details", {}).get("cache_read", 0),
-        "output_tokens": tokens.get("output_tokens", 0),
-        "trimmed": trimmed,
-    }
-    task.emit(events.Usage, ModelCall(**made, system_prompt=prompt))
-    return {**made, "system_prompt": turn.saver.add_prompt(prompt)}
+def with_reminders(messages: Messages, reminder: str) -> Messages:
+    """Put each reminder where it stood when it was first sent, so that a request begins with the last one.
+
+    A reminder is in a user's turn, because models are taught to distrust instructions in a tool's result.
+    """
+    sent: list[BaseMessage] = []
+    may_join = False  # whether the last message is a user's that no request has ended on
+    for message in (*messages, None):
+        words = note_of(message).get("reminder") if message else reminder
+        if words and may_join:
+            sent[-1] = with_remark(sent[-1], words)
+        elif words:
+            sent.append(HumanMessage(words))
+        if message and "set_aside" not in note_of(message):  # a model would only build on such a draft
+            sent.append(message)
+        may_join = bool(message and message.type == "human")
+    return sent

@@ -6,7 +6,8 @@ from studio.config.prompts import OWN_TASK
 from studio.core.hooks import TaskHandler
 from studio.core.messages import Messages, PlannedCall, find_last, note_of
 from studio.core.tasks import Task
-from studio.features.history import count_trimmed, left_out_in
+from studio.features.history.refused import left_out_in
+from studio.features.history.view import count_trimmed
 from studio.features.shared.attachments import Attachment, joined
 from studio.features.shared.sources import Attempt, attempts, batches, latest_attempts
 from studio.features.shared.stale import Stale, stale_reports, without_stale
@@ -109,10 +110,10 @@ def versions(received: list[Attachment]) -> dict[str, str]:
 def unseen(task: Task, received: list[Attachment]) -> list[Attachment]:
     """Leave out the results that the thread was last given, if its model will still see them."""
     history, shown = task.history, dict[str, str]()
-    left_out = left_out_in(history)
-    for message in history[count_trimmed(history, task.role.agent.max_history, current=len(history)) :]:
-        given = note_of(message).get("received", {})
-        shown |= dict.fromkeys(given, "") if message.id in left_out else given
+    left_out, dropped = left_out_in(history), {at for it in history for at in note_of(it).get("dropped", ())}
+    for at in range(count_trimmed(history, task.role.agent.max_history, current=len(history)), len(history)):
+        given = note_of(history[at]).get("received", {})
+        shown |= dict.fromkeys(given, "") if history[at].id in left_out or at in dropped else given
     new = {source for source, version in versions(received).items() if shown.get(source) != version}
     found, tasks = [], {task.text.strip()}
     for each in received:

@@ -17,7 +17,7 @@ class UnderstudyGuard(StoredFeature):
     async def awrap_tool_call(self, request: ToolRequest, handler: ToolHandler) -> ToolMessage:
         """Let the call through if a real model made it, a person decided on it, or the project allows it."""
         call, models = request.call, [made["model"] for made in note_of(request.reply).get("model_calls", ())]
-        is_made_up = models == ["understudy"] and call.id not in self.turn.row.decisions
+        is_made_up = models[:1] == ["understudy"] and call.id not in self.turn.row.decisions
         if is_made_up and self.runs_users_code(request) and stands_in_unasked(request.task.role.agent):
             notify(f"The understudy left {call.tool} alone, because it makes its arguments up. {HOW}")
             raise ModelRetry(

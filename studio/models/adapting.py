@@ -42,6 +42,8 @@ SYNONYMS = {
     "stream_options": r"include_usage",
     "reasoning_effort": r"\b(reasoning|thinking)\b(?!.*(passed back|signature))",
 }
+ROLE_ORDER = r"(?i)role \W*user\W* after role|roles must alternate"  # Mistral, and some chat templates
+TAKES_TURNS = "roles that take turns"
 
 
 def model_name_of(model: BaseChatModel) -> str:
@@ -74,6 +76,11 @@ class Adapting(ChatModel):
 
     def _adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
         """Return what to remember of a complaint, if anything, and the words that tell the user."""
+        if re.search(ROLE_ORDER, complaint):
+            return (
+                TAKES_TURNS,
+                "takes a user's message only after a reply, so others are joined to the one before",
+            )
         name = parameter_named_in(complaint, optional)
         return name, f"refused {name}, so requests go without it"
 
@@ -84,6 +91,8 @@ class Adapting(ChatModel):
         model: Any = without_parameters(self, known) if known else self
         if "response_format" in known and keys.get("response_format"):
             messages = [*messages, format_as_message(keys["response_format"])]
+        if TAKES_TURNS in known:
+            messages = taking_turns(messages)
         try:
             yield super(Adapting, model), messages, without_keys(keys, known)
         except Exception as error:
@@ -161,6 +170,20 @@ def without_keys(parameters: Mapping[str, Any], names: set[str]) -> dict[str, An
     if kept.get("extra_body"):
         kept["extra_body"] = without_keys(kept["extra_body"], names)
     return kept
+
+
+def taking_turns(messages: list[BaseMessage]) -> list[BaseMessage]:
+    """Join each user's message that follows a user's or a tool's to that one."""
+    joined: list[BaseMessage] = []
+    for message in messages:
+        if message.type == "human" and joined and joined[-1].type in ("human", "tool"):
+            parts = [it.content for it in (joined[-1], message)]
+            blocks = [*joined[-1].content_blocks, *message.content_blocks]
+            content = "\n\n".join(map(str, parts)) if all(isinstance(it, str) for it in parts) else blocks
+            joined[-1] = joined[-1].model_copy(update={"content": content})
+        else:
+            joined.append(message)
+    return joined
 
 
 def format_as_message(schema: Any) -> HumanMessage:

@@ -28,8 +28,13 @@ if TYPE_CHECKING:
 else:
     OpenAIModel = Adapting
 
-# LangChain drops these fields of a reply, and DeepSeek, OpenRouter and Gemini want them back.
-PROVIDER_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
+# LangChain drops these fields of a reply, and servers want them back. Each is kept under the second name.
+PROVIDER_FIELDS = {
+    "reasoning_content": "reasoning_content",  # DeepSeek
+    "reasoning_details": "reasoning_details",  # OpenRouter
+    "extra_content": "extra_content",  # Gemini
+    "reasoning": "reasoning_text",  # vLLM and Ollama. LangChain has another use for their name.
+}
 LEFT_OUT = " was left out, because this model takes only text from a tool"
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -56,7 +61,7 @@ class Compatible(OpenAIModel):
         carried = {name for message in messages for name in message.additional_kwargs}
         if "call_extras" in carried:
             carried.add("extra_content")
-        own = {"stream_options", *carried.intersection(PROVIDER_FIELDS)}
+        own = {"stream_options", *(field for field, kept in PROVIDER_FIELDS.items() if kept in carried)}
         return super()._optional_parameters(messages, keys) | own
 
     def _adjustment(self, complaint: str, optional: set[str]) -> tuple[str | None, str]:
@@ -170,7 +175,8 @@ def with_format_for_responses(payload: dict) -> dict:
 
 def provider_fields(message: Mapping[str, Any]) -> dict[str, Any]:
     """Return the fields of a reply that LangChain would drop."""
-    fields = {name: message[name] for name in (*PROVIDER_FIELDS, "refusal") if message.get(name) is not None}
+    names = PROVIDER_FIELDS | {"refusal": "refusal"}
+    fields = {kept: message[name] for name, kept in names.items() if message.get(name) is not None}
     for position, call in enumerate(message.get("tool_calls") or ()):
         if call.get("extra_content"):  # kept by position, because `repair` may change a call's id
             fields.setdefault("call_extras", {})[str(position)] = call["extra_content"]
@@ -182,7 +188,7 @@ def restore_provider_fields(message: BaseMessage, sent: dict[str, Any], learned:
     if isinstance(sent["content"], list) and message.response_metadata:  # blocks that another API wrote
         sent["content"] = str(message.text) or (None if "tool_calls" in sent else "")
     fields = message.additional_kwargs
-    sent |= {name: fields[name] for name in PROVIDER_FIELDS if name in fields and name not in learned}
+    sent |= {name: fields[it] for name, it in PROVIDER_FIELDS.items() if it in fields and name not in learned}
     if REASONING in learned:
         sent["reasoning_content"] = sent.get("reasoning_content") or " "
     extras = fields.get("call_extras", {})

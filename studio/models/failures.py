@@ -21,6 +21,7 @@ from studio.text import first_words, redacted
 # Servers give these failures no status of their own, so they are known by their words.
 OVERFLOW = r"(?i:context[_ ](length|size|window)|prompt is too long|input token count)"
 NO_CREDIT = r"(?i:insufficient_quota|credit balance|billing_hard_limit)"
+BUSY = r"\b(overloaded|rate_limit|api|server)_error\b"  # inside a stream, whose status is 200
 GARBLED_CALL = "tool_use_failed"  # Groq answers a model's own mistake with a 400
 
 TOO_LONG = (
@@ -139,8 +140,12 @@ def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[boo
             True,
             "could not be reached, or dropped the connection; check the address, the server and any proxy.",
         )
-    if status in (408, 409, 429) or (status or 0) >= 500 or getattr(error, "is_retryable", False):
-        return True, f"is failing or busy ({status or 'error'}: {detail}); try again later."
+    is_busy = (
+        re.search(BUSY, str(body)) if status in (None, 200) else status in (408, 409, 429) or status >= 500
+    )
+    if is_busy or getattr(error, "is_retryable", False):
+        when = f"later, in {wait:.0f} seconds" if (wait := retry_after(error)) and wait >= 1 else "later"
+        return True, f"is failing or busy ({status or 'error'}: {detail}); try again {when}."
     if status and status != 200:
         return False, f"refused the request ({status}: {detail}); check the agent's model and config."
     advice = "check that this is a chat model's address, often ending in /v1"
@@ -148,13 +153,15 @@ def diagnose(error: Exception, key_name: str, *secrets: str | None) -> tuple[boo
 
 
 def retry_after(error: Exception) -> float | None:
-    """Return the seconds that the server asked us to wait, which it gives as a number or as a date."""
+    """Return the seconds that the server asked us to wait, in a header or in the error's body."""
     header = getattr(getattr(error, "response", None), "headers", {}).get("retry-after", "")
     with suppress(ValueError):
         return float(header)
     with suppress(ValueError, TypeError):
         return parsedate_to_datetime(header).timestamp() - time()
-    return None
+    said = f"{getattr(error, 'body', '')} {error}"
+    found = re.search(r"""retryDelay['"]: ?['"](\d+\.?\d*)s""", said)  # Google's `RetryInfo`
+    return float(found[1]) if found else None
 
 
 def was_cut(request: Messages, tokens_read: int) -> bool:

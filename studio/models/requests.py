@@ -4,13 +4,15 @@ import asyncio
 import json
 import os
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from langchain_core.messages import AIMessage
 
 from studio import events
+from studio.config.middleware import retries_by_itself, version_of
 from studio.config.prompts import BRIEF
 from studio.config.roles import Role
 from studio.core.messages import Messages
@@ -28,7 +30,14 @@ LONGEST_PAUSE = 120
 BRIEF_IN_DIGESTS = "Add only one piece of advice of your own, in under 15 words."
 
 
-class BadRequest(RunFailed):
+class ModelFailed(RunFailed):
+    """No model gave a reply."""
+
+    error: Exception
+    """Holds the provider's own error, for middleware to judge. It may quote a key, so it is never shown."""
+
+
+class BadRequest(ModelFailed):
     """The request was refused, or could not be built, because of something that it holds."""
 
     too_long = False
@@ -55,7 +64,24 @@ class Model:
         """Identifies the models and their addresses, so that what one agent learns of them holds for all."""
         self.setup = setup_of(role, self.routes)
         """Describes what a request depends on besides its messages."""
+        self.attempts = 1 if retries_by_itself(agent) else ATTEMPTS
         self._last_cut: str | None = None  # the thread of the last notice that input was cut
+
+    def but(self, tools: Sequence[Any], settings: dict[str, Any], chat_model: Any = None) -> "Model":
+        """Return a copy with what middleware has chosen: tools, settings, and perhaps another chat model."""
+        model, role = copy(self), self.routes[0].role
+        if chat_model is not None:
+            model.routes = [Route(role, each) for each in unwrap(chat_model, role.agent)]
+        model.routes = [route.but(tools, route.settings | settings) for route in model.routes]
+        return model
+
+    def for_aside(self) -> "Model":
+        """Return a copy for a request outside the conversation, such as a verdict or a summary."""
+        model = copy(self)
+        model.routes = [route.but([], {}) for route in self.routes]
+        for route in model.routes:
+            route.schema = None
+        return model
 
     async def ainvoke(
         self,
@@ -72,6 +98,7 @@ class Model:
         `tool_choice` is a tool's name, or "any". With a `schema`, JSON is asked for, with no tools.
         """
         route, *fallbacks = self.routes
+        request = request if request[0].content else request[1:]  # middleware may take the prompt away
         attempt = 1
         earlier = ""  # what became of the models before this one
         while True:
@@ -88,7 +115,7 @@ class Model:
             failure = f"the model {route.label} {cause}"
             reason = failure.partition("; ")[0]  # without the advice
             pause = retry_after(error) or FIRST_PAUSE * 2 ** (attempt - 1) * random.uniform(0.75, 1)
-            if may_retry and attempt < ATTEMPTS and pause <= LONGEST_PAUSE:
+            if may_retry and attempt < self.attempts and pause <= LONGEST_PAUSE:
                 emit(events.Retry, reason)
                 log(f"{self.agent} tries again in {pause:.1f} s, because {reason}.")
                 await asyncio.sleep(pause)
@@ -102,7 +129,9 @@ class Model:
             else:
                 who = f"{self.agent} (thread {thread_id})" if thread_id else self.agent
                 tries = f" after {attempt} tries" if attempt > 1 else ""
-                raise as_run_failure(f"{who} stopped{tries}: {failure}{earlier}", error, cause) from None
+                stop = as_run_failure(f"{who} stopped{tries}: {failure}{earlier}", error, cause)
+                stop.error = error
+                raise stop from None
         if not reply.response_metadata.get("model_name"):
             reply.response_metadata["model_name"] = route.name
         self._warn_if_input_was_cut(route, request, reply, thread_id)
@@ -120,10 +149,10 @@ class Model:
             )
 
 
-def as_run_failure(message: str, error: Exception, cause: str) -> RunFailed:
+def as_run_failure(message: str, error: Exception, cause: str) -> ModelFailed:
     """Make the error that stops a run. It is a `BadRequest` if leaving out messages might help."""
     if cause != TOO_LONG and not is_bad_request(error):
-        return RunFailed(message)
+        return ModelFailed(message)
     failure = BadRequest(message)
     failure.too_long = cause == TOO_LONG or status_of(error) == 413
     return failure
@@ -148,6 +177,8 @@ def setup_of(role: Role, routes: list[Route]) -> str:
         "config": digest(json.dumps(config, sort_keys=True, default=lambda value: type(value).__name__)),
         "tools": digest(tools),
     }
+    if agent.middleware:  # which may replace the prompt, so the agent's own is noted too
+        setup["middleware"] = digest(str([role.prompt, *map(version_of, agent.middleware)]))
     return json.dumps(setup)
 
 

@@ -1,7 +1,8 @@
 """One of an agent's chat models, with its tools bound, and how one request to it is made."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 from langchain_core.exceptions import IncompleteStreamError
@@ -17,6 +18,7 @@ from studio.core.messages import Messages
 from studio.errors import ConfigError
 from studio.models.adapting import model_name_of
 from studio.models.choice import Choice
+from studio.models.claude import CACHING, PREFIX, is_claude, with_valid_thinking
 from studio.models.compatible import adapted
 from studio.models.failures import diagnose, secrets_of
 from studio.models.text_calls import read_reply
@@ -37,30 +39,68 @@ class Route:
         self.name = model_name_of(self.model)
         self.label = str(choice or self.name)  # how a message names it
         self.learned: set[str] = getattr(self.model, "learned", set())
-        agent = role.agent
-        try:
-            self.default: Runnable = self.model.bind_tools(role.schemas) if role.schemas else self.model
-        except NotImplementedError:
-            message = f"{agent.name}'s model ({self.name}) cannot call tools. Choose one that can."
-            raise ConfigError(message) from None
+        self.schema: dict[str, Any] | None = None  # that of every answer
         # Several servers stop calling tools once a response format is set; those agents get the prompt alone.
-        if agent.output_type and choice and not role.schemas and "response_format" not in agent.config:
-            self.default = self.bind(None, agent.output_type.model_json_schema())
+        if (
+            role.agent.output_type
+            and choice
+            and not role.tools
+            and "response_format" not in role.agent.config
+        ):
+            self.schema = role.agent.output_type.model_json_schema()
+        self.tools: Sequence[Any] = role.schemas
+        self.settings: dict[str, Any] = CACHING if self.wants_caching() else {}
+        try:
+            self.default = self.bind_tools()
+        except NotImplementedError:
+            message = f"{role.agent.name}'s model ({self.name}) cannot call tools. Choose one that can."
+            raise ConfigError(message) from None
+
+    def wants_caching(self) -> bool:
+        """Say whether to ask Claude to cache. A write costs extra, and only a thread reads it back."""
+        agent = self.role.agent
+        given = [getattr(self.model, "model_kwargs", {}), *(each.kwargs for each in self.given.bindings)]
+        by_middleware = any("PromptCaching" in type(each).__name__ for each in agent.middleware)
+        is_set = by_middleware or any("cache_control" in keys for keys in given)
+        return is_claude(self.model) and agent.memory and not is_set
+
+    def but(self, tools: Sequence[Any], settings: dict[str, Any]) -> "Route":
+        """Return a copy that offers other tools, and has other arguments for the model."""
+        route = copy(self)
+        route.tools, route.settings = tools, settings
+        route.default = route.bind_tools()
+        return route
+
+    def bind_tools(self, **choice: Any) -> Runnable:
+        """Return the model with its tools and its settings."""
+        if self.tools:
+            return self.model.bind_tools(self.tools, **self.settings | choice)
+        return self.model.bind(**self.settings) if self.settings else self.model
 
     def bind(self, tool_choice: str | None, schema: dict[str, Any] | None) -> Runnable:
         """Return the model, set to answer with a call or with JSON if it can be."""
-        if tool_choice and self.role.schemas and (self.model.profile or {}).get("tool_choice") is not False:
+        if tool_choice and self.tools and (self.model.profile or {}).get("tool_choice") is not False:
             with suppress(TypeError, ValueError, NotImplementedError):
-                return self.model.bind_tools(self.role.schemas, tool_choice=tool_choice)
-        if schema and isinstance(self.model, BaseChatOpenAI):
+                return self.bind_tools(tool_choice=tool_choice)
+        if (schema := schema or self.schema) and isinstance(self.model, BaseChatOpenAI):
             # Given as the argument `response_format`, it would make the SDK raise on a bad answer.
             wanted = {"name": "answer", "schema": schema, "strict": False}
             body = {"response_format": {"type": "json_schema", "json_schema": wanted}}
-            return self.model.bind(extra_body={**(self.model.extra_body or {}), **body})
+            others = self.settings.get("extra_body") or self.model.extra_body or {}
+            return self.model.bind(**self.settings | {"extra_body": {**others, **body}})
         return self.default
 
     async def send(self, bound: Runnable, request: Messages, emit: Callable[..., Any] | None) -> AIMessage:
         """Make one request with the result of `bind`. With `emit`, show the reply's text as it comes."""
+        if not is_claude(self.model):
+            return await self.ask(bound, request, emit)
+        request, prefix = with_valid_thinking(request, getattr(bound, "kwargs", {}).get("tools"))
+        reply = await self.ask(bound, request, emit)
+        reply.response_metadata[PREFIX] = prefix
+        return reply
+
+    async def ask(self, bound: Runnable, request: Messages, emit: Callable[..., Any] | None) -> AIMessage:
+        """Send a request as it stands."""
         bound = self.given.rewrapped(bound)
         is_cached = self.model.cache is not False and (self.model.cache or get_llm_cache()) is not None
         if is_cached:

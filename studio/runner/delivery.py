@@ -76,8 +76,8 @@ class Delivery:
 
         try:
             check_worker(team)  # the key may have been taken away since it started
-            message, recipient, context, decision = jobs.read_payload(self.payload)
-            request = Request(message, self.thread_id, recipient, context, **decision or {})
+            message, recipient, context, decision, budget = jobs.read_payload(self.payload)
+            request = Request(message, self.thread_id, recipient, context, budget=budget, **decision or {})
             request.message_id, request.queued = self.message_id, True
             self.say((await run_turn(team, request, watch)).row.state)
         except UnknownThread:

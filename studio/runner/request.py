@@ -18,6 +18,7 @@ from studio.storage import labels, runs
 from studio.storage.connection import Connection
 from studio.storage.content import MAX_MEDIA, Content, as_content, media_size
 from studio.text import MAX_BYTES, first_words, match, readable, size, storable
+from studio.usage import Budget
 
 
 @dataclass
@@ -28,7 +29,7 @@ class Request:
     thread_id: str | None = None  # the run, or None for a new one
     recipient_agent: object = None  # an entry, or its name
     context: Any = None  # data for the run's tools, which no model sees
-    config: RunnableConfig | None = None  # callbacks, tags and metadata, for a trace
+    config: RunnableConfig | None = None  # callbacks, tags and metadata for a trace, and max_concurrency
     approve: bool = False  # lets a waiting call run
     reject: str | None = None  # refuses a waiting call, with this reason
     call: str | None = None  # the id of the waiting call, if there are several
@@ -36,6 +37,7 @@ class Request:
     answer: Any = None  # for a tool that has asked a question
     tokens: bool = False  # whether to emit a model's text as it is written
     key: Any = None  # the application's own id for the run
+    budget: Budget | None = None  # for the message, or in place of the one that it had
     retake: Retake | None = None  # in place of a message
     message_id: str = field(default_factory=runs.new_id, init=False)  # also the id of the turn
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
@@ -49,10 +51,7 @@ class Request:
         self.call = self.call and str(self.call)
         for name in ("context", "arguments", "answer"):
             setattr(self, name, as_data(getattr(self, name), name))
-        if unknown := sorted((self.config or {}).keys() - TRACE_KEYS):
-            raise UsageError(
-                f"config takes {', '.join(TRACE_KEYS)}, not {unknown[0]}. Data goes in context=."
-            )
+        self._check_limits()
         self._check_decision()
         if self.retake:
             return
@@ -62,6 +61,16 @@ class Request:
             raise UsageError("Give a message to send, or the thread id of a run to resume.")
         elif self.context is not None:
             raise UsageError("A resumed run keeps its context. Only a new message can replace it.")
+
+    def _check_limits(self) -> None:
+        known = [*TRACE_KEYS, "max_concurrency"]
+        if unknown := sorted((self.config or {}).keys() - known):
+            raise UsageError(f"config takes {', '.join(known)}, not {unknown[0]}. Data goes in context=.")
+        most = self.max_concurrency
+        if most is not None and (type(most) is not int or most < 1):
+            raise UsageError("max_concurrency must be a whole number, and at least 1.")
+        if not isinstance(self.budget, Budget | None):
+            raise UsageError("Give budget= a studio.Budget, such as studio.Budget(tokens=50_000).")
 
     def _check_decision(self) -> None:
         if self.approve not in (True, False, None) or self.reject is False:
@@ -98,6 +107,11 @@ class Request:
     def text(self) -> str:
         """The message as text, with a line for each image or file."""
         return readable(self.message or "")
+
+    @property
+    def max_concurrency(self) -> int | None:
+        """How many tools, and how many model calls, may run at once."""
+        return (self.config or {}).get("max_concurrency")
 
     @property
     def decides(self) -> bool:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from langgraph.store.base import BaseStore
+
 from studio import events
 from studio.config import settings
 from studio.config.team import Team
@@ -16,6 +18,7 @@ from studio.core.tasks import Halt, Task
 from studio.core.threads import run_task
 from studio.errors import RunFailed, StudioError, UsageError, notify
 from studio.features import FEATURES
+from studio.features.budgets import OverBudget, budget_of, set_budget, why_no_more
 from studio.features.checks import parse_answer
 from studio.features.messaging import pair_thread
 from studio.features.retakes.recording import users_messages
@@ -27,6 +30,7 @@ from studio.runner.decisions import take_decision
 from studio.runner.request import Request
 from studio.storage import jobs, runs
 from studio.storage.locks import run_lock
+from studio.storage.memory import ProjectStore
 from studio.storage.pool import connected
 from studio.storage.reports import without_attached
 from studio.storage.runs import RunRow
@@ -74,7 +78,8 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                 if request.thread_id is not None:
                     row = await request.row_for(team, connection)  # another writer may have been first
                 if row.given_up and request.message is None and not row.waiting:
-                    given_up = await jobs.given_up_message(connection, row.thread_id)
+                    *given_up, budget = await jobs.given_up_message(connection, row.thread_id)
+                    request.budget = request.budget or budget
                     request.message_id, request.message, request.recipient_agent, request.context = given_up
                     request.queued = True
                 row.team, saver, recording = team.source, Saver(connection, row), None
@@ -93,7 +98,8 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                     saver=saver,
                     limits=limits,
                     streaming=request.tokens,
-                    store=team.store,
+                    store=store_of(team),
+                    max_concurrency=request.max_concurrency,
                     left_running=threads,
                     recording=recording,
                     is_job=request.queued,
@@ -104,6 +110,11 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
         if error.exit_code == 1:
             add_advice(error, request, saver)
         raise
+
+
+def store_of(team: Team) -> BaseStore:
+    """Return the store that the user gave the team, or else its project's in Postgres."""
+    return ProjectStore(team.project) if team.given_store is None else team.given_store
 
 
 async def play_turns(team: Team, new_turn: Callable[[], StoredTurn], request: Request) -> Outcome:
@@ -118,7 +129,7 @@ async def play_turns(team: Team, new_turn: Callable[[], StoredTurn], request: Re
         following = turn.recording and retakes.next_message(turn.recording, row, history, team)
         if not following:
             break
-        request = Request(following[0], row.thread_id, following[1])
+        request = Request(following[0], row.thread_id, following[1], budget=budget_of(row))
     if row.given_up:
         await jobs.requeue(turn.saver.connection, row.thread_id, delivered=request.message_id)
     return await end_turn(turn, history) if task else Outcome(row)
@@ -173,6 +184,8 @@ async def begin_turn(team: Team, turn: StoredTurn, request: Request) -> Task | N
         take_message(turn, request, entry, thread_id)
     if request.decides:
         await take_decision(team, row, request)
+    if request.budget and (is_new or not request.queued or request.decides):  # a job may come twice
+        await set_budget(turn, request.budget, is_new=is_new)
 
     row.state, row.error = "running", None
     if is_new:
@@ -191,7 +204,7 @@ def take_message(turn: StoredTurn, request: Request, entry: str, thread_id: str)
     """Set the run's row for a new message. Whatever the last turn left waiting is dropped."""
     row = turn.row
     row.entries[entry], row.entry, row.turn, row.task = thread_id, entry, request.message_id, None
-    row.waiting, row.answers = [], {}
+    row.waiting, row.answers, row.budget, row.spent = [], {}, None, []
     turn.saver.add_agent(entry)
     if request.context is not None:
         row.context = request.context
@@ -230,6 +243,8 @@ async def end_turn(turn: StoredTurn, history: Messages) -> Outcome:
         if agent.graph or not agent.max_revisions:
             advice = "Send a new message."
         turn.failure = RunFailed(f"{agent.name} gave no usable answer. {advice} The fault: {fault}")
+    if isinstance(turn.failure, OverBudget):  # it is said again, now that the calls in flight are counted
+        turn.failure = RunFailed(why_no_more(turn) or str(turn.failure))
     unmet = [events.Unmet(**each) for each in unmet_in(history[-1])] if history else []
     if turn.failure or not history:
         row.state = "failed" if turn.failure else "paused"
@@ -238,6 +253,8 @@ async def end_turn(turn: StoredTurn, history: Messages) -> Outcome:
     row.waiting, row.answers = [vars(each) for each in turn.waiting], {}
     row.turns_ended += 1
     row.error = str(turn.failure) if turn.failure else None
+    if row.state in runs.ANSWERED:
+        row.spent = []
     if is_over := row.source and row.state in runs.ANSWERED:
         row.retake = {}
     await turn.saver.store_run_row()

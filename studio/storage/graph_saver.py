@@ -4,11 +4,12 @@ It stores what LangGraph's own would, but through the run's `Saver`, and so unde
 run on other event loops and threads, so each method first crosses to the loop that owns the connection.
 """
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from langchain_core.messages import RemoveMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata, CheckpointTuple
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
@@ -40,9 +41,19 @@ class GraphSaver(AsyncPostgresSaver):
         super().__init__(saver.connection.raw, PIPE, serde=BlobSerializer())
         self._saver = saver
         self.stamp: Any = {}  # goes into the metadata of each checkpoint
+        self.has_removed = False  # whether a node has removed messages from the state, as a summary does
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await await_on(self._saver.connection.use(partial(super().aget_tuple, config)))
+
+    async def alist(self, config: RunnableConfig | None, **keys: Any) -> AsyncIterator[CheckpointTuple]:
+        listing = super().alist(config, **keys)
+
+        async def read() -> list[CheckpointTuple]:
+            return [each async for each in listing]
+
+        for each in await await_on(self._saver.connection.use(read)):
+            yield each
 
     async def aget_delta_channel_history(self, *, config: RunnableConfig, channels: Sequence[str]) -> Any:
         read = partial(super().aget_delta_channel_history, config=config, channels=channels)
@@ -51,6 +62,8 @@ class GraphSaver(AsyncPostgresSaver):
     async def aput_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
+        added = dict(writes).get("messages")
+        self.has_removed |= isinstance(added, list) and any(isinstance(it, RemoveMessage) for it in added)
         put = partial(super().aput_writes, config, writes, task_id, task_path)
         await await_on(self._saver.store_writes(put, {channel for channel, _ in writes}))
 
@@ -66,6 +79,7 @@ class GraphSaver(AsyncPostgresSaver):
             name: Blob(value) if isinstance(value, str | float) else value
             for name, value in checkpoint["channel_values"].items()
         }
-        put = partial(super().aput, address(config), checkpoint, metadata | self.stamp, new_versions)
+        stamp = self.stamp | ({"studio_removed": True} if self.has_removed else {})
+        put = partial(super().aput, address(config), checkpoint, metadata | stamp, new_versions)
         await await_on(self._saver.store([put]))
         return address(config, checkpoint_id=checkpoint["id"])

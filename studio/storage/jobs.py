@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from studio.storage.connection import Connection
+from studio.usage import Budget
 
 TASK = "studio.deliver"
 OURS = f"task_name = '{TASK}' AND lock = %s"
@@ -38,8 +39,9 @@ ON CONFLICT (thread_id, digest) DO UPDATE SET prompt = studio_prompts.prompt RET
 
 
 def read_payload(payload: str) -> list[Any]:
-    """Return a job's message, recipient, context and decision. Before format 3 it had only the first two."""
-    return [*json.loads(payload), None, None][:4]
+    """Return a job's message, recipient, context, decision and budget. An older job has fewer of them."""
+    *others, budget = [*json.loads(payload), None, None, None][:5]
+    return [*others, budget and Budget.from_data(budget)]
 
 
 async def has_queue(connection: Connection) -> bool:
@@ -53,9 +55,10 @@ async def count_failure(connection: Connection, job_id: int, last_step: float) -
 
 
 async def given_up_message(connection: Connection, root: str) -> list[Any]:
-    """Return the id, the content, the recipient and the context of a run's message that was given up."""
+    """Return the id, content, recipient, context and budget of a run's message that was given up."""
     [row] = await connection.query(f"SELECT args FROM procrastinate_jobs WHERE {OURS} AND {GIVEN_UP}", root)
-    return [row["args"]["message_id"], *read_payload(row["args"]["payload"])[:3]]
+    message, recipient, context, _, budget = read_payload(row["args"]["payload"])
+    return [row["args"]["message_id"], message, recipient, context, budget]
 
 
 async def requeue(connection: Connection, root: str, delivered: str = "") -> None:

@@ -151,6 +151,11 @@ def read(stored: Messages, prompts: dict[str, str], agent: str, thread_id: str) 
         message.filled, message.set_aside = note.get("filled", {}), note.get("set_aside")
         message.chose, message.by_schema = note.get("chose"), "by_schema" in note
         message.reused, message.unmet = "reused" in note, [Unmet(**it) for it in unmet_in(each)]
+        message.prepares = "prepares" in note
+        for at in note.get("dropped", ()):
+            messages[at].dropped_at = len(so_far)
+        for at in note.get("changed", ()):
+            messages[at].changed_at = len(so_far)
         for made in note.get("model_calls", ()):
             texts = {key: prompts[made[key]] for key in made.keys() & {"system_prompt", "setup"}}
             message.model_calls.append(ModelCall(**made | texts))

@@ -80,6 +80,12 @@ class Message:
     """Whether a retake took it from its source."""
     review: Review | None = None
     """For a draft, the verdict on a worker's report that it holds."""
+    prepares: bool = False
+    """For a draft, whether it only prepares later requests, as a summary of earlier messages does."""
+    dropped_at: int = 0
+    """The number, counting from 1, of the first reply whose request went without this message, or 0."""
+    changed_at: int = 0
+    """The number of the first reply whose request had it in another form, such as cut or redacted, or 0."""
 
 
 @dataclass

@@ -115,6 +115,10 @@ class RunRow:
     """The id of the receiver's task, if there was a hand-off in this turn."""
     decided: str | None = None
     """The id of the last queued decision that was applied, so that it is not applied twice."""
+    budget: dict[str, Any] | None = None
+    """The budget of the user's last message, if it has one."""
+    spent: list[list[Any]] = field(default_factory=list, repr=False)
+    """While there is a budget, the agent, the model and the tokens of each call that counts against it."""
     turns_ended: int = 0
     """How many times a turn has ended or paused."""
     error: str | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal, NotRequired
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 from typing_extensions import TypedDict
@@ -18,7 +18,7 @@ from studio.storage.upgrade import upgrade
 from studio.text import CONTROL, storable
 
 MAX_FILE = 100_000_000  # bytes
-CLASSES = {"human": HumanMessage, "ai": AIMessage, "tool": ToolMessage}
+CLASSES = {"human": HumanMessage, "ai": AIMessage, "tool": ToolMessage, "system": SystemMessage}
 KEPT = ("model_name", "model_provider", "output_version")  # the rest of a reply's metadata may hold headers
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]  # it may become a file's name
 
@@ -36,6 +36,7 @@ class SavedModelCall(TypedDict):
     system_prompt: str
     trimmed: NotRequired[int]
     setup: NotRequired[str]
+    cache_write_tokens: NotRequired[int]
 
 
 class SavedUnmet(TypedDict):
@@ -71,6 +72,8 @@ class SavedNote(TypedDict, total=False):
     unmet: list[SavedUnmet]
     edited: dict[str, Any]
     model_calls: list[SavedModelCall]
+    dropped: list[int]
+    changed: list[int]
 
 
 class SavedMessage(TypedDict):

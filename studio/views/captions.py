@@ -21,6 +21,8 @@ def engine_remark(message: Message) -> str:
     """Say what the engine did with a model's reply. Returns nothing if it only passed the reply on."""
     if message.set_aside:
         return f"The engine set this aside, because a call to {message.set_aside} was due. No model reads it."
+    if message.prepares:
+        return "This was made for the agent's later requests, and is no reply of its own."
     if message.review:
         return describe_review(message.review)
     if any(call.revises for call in message.calls):
@@ -36,6 +38,13 @@ def engine_remark(message: Message) -> str:
         by_source.setdefault(source or "this agent's last answer", []).append(name)
     listing = "; ".join(f"{', '.join(names)} from {source}" for source, names in by_source.items())
     return f"The engine put in {listing}." if listing else ""
+
+
+def describe_unseen(message: Message) -> str:
+    """Say from when the model no longer saw a stored message as it stands, if that has come about."""
+    changed = f"From message {message.changed_at} on, the model read this cut or changed."
+    dropped = f"From message {message.dropped_at} on, the model no longer read this."
+    return " ".join([changed] * bool(message.changed_at) + [dropped] * bool(message.dropped_at))
 
 
 def describe_review(review: Review) -> str:

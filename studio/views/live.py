@@ -11,7 +11,7 @@ from rich.text import Text
 from studio import events
 from studio.text import first_words
 from studio.views.captions import OTHER_WRITER, count, describe_review, gist, one_line
-from studio.views.progress import Activity, Progress
+from studio.views.progress import Activities, Activity
 from studio.views.tree import branch
 
 MARKS = {
@@ -31,7 +31,7 @@ class LiveTree:
 
     def __init__(self, console: Console | None = None) -> None:
         self.console = console or Console(stderr=True, force_jupyter=False)
-        self.progress = Progress()
+        self.progress = Activities()
         self.spinner = Spinner("dots")
         self.moving = self.console.is_terminal and not self.console.is_dumb_terminal
         # A print to the same terminal must go above the tree. One to a pipe must stay in the pipe.
@@ -65,7 +65,7 @@ class LiveTree:
             failed = isinstance(event, events.ToolResult) and event.failed
             if isinstance(event, events.Started):
                 self.say(f"{who}: started: {gist(event.task, 60)}")
-            elif failed or isinstance(event, events.Retry | events.Paused | events.Report):
+            elif failed or isinstance(event, events.Retry | events.Progress | events.Paused | events.Report):
                 self.say(f"{who}: {first_words(task.note, 200)}")
 
     def say(self, line: str) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from studio import events
+from studio.text import as_text, first_words
 from studio.views.captions import count, describe_review
 
 TAIL = 400  # characters kept of what a model is writing
@@ -35,7 +36,7 @@ class Activity:
         return f"waits for {', '.join(busy)}" if busy else ""
 
 
-class Progress:
+class Activities:
     """Every task of a run so far, by its id. The terminal's tree and the explorer both draw this."""
 
     def __init__(self) -> None:
@@ -64,6 +65,8 @@ class Progress:
                 task.model = event.call.model
             case events.ToolCall():
                 task.tail, task.note = "", f"calls {event.tool}"
+            case events.Progress():
+                task.tail, task.note = "", first_words(as_text(event.data), 200)
             case events.ToolResult():
                 task.note = f"{event.tool} failed: {event.text}" if event.failed else task.waits_for()
             case events.Paused():

@@ -57,7 +57,7 @@ def title_of(message: Message) -> str:
     """Return the template of a message's heading."""
     if message.review:
         return f"{{agent}} reviews: {message.review.outcome}"
-    return TITLES[message.kind]
+    return "{agent} sums up" if message.prepares else TITLES[message.kind]
 
 
 def section(conversation: Conversation, waiting: set[str]) -> Iterator[str]:
@@ -84,8 +84,7 @@ def body(message: Message) -> Iterator[str]:
         yield f"*Incomplete. {name(str(each))}*"
     if message.reused or any(call.reused for call in message.model_calls):
         yield f"*{captions.REUSED}*"
-    remark = captions.engine_remark(message)
-    if remark:
+    for remark in filter(None, (captions.engine_remark(message), captions.describe_unseen(message))):
         yield f"*{name(remark)}*"
     if message.report and message.text.endswith(message.report):
         # On a line of its own, the report's first heading is still a heading.

@@ -9,7 +9,7 @@ from studio.core.messages import ModelRetry
 from studio.features.sections.headings import closed, split, split_report
 from studio.views.html import page
 from studio.views.transcript import transcript
-from tests.scripts import again, agent, call, results, said
+from tests.scripts import again, agent, call, said
 
 NAMES = ["Title", "Cast", "Verdict"]
 WRITE = call("call_writer_agent", task="Write.")
@@ -29,7 +29,7 @@ def test_the_model_writes_only_what_is_new_and_is_told_so():
     agency, boss = team([WRITE, "## Verdict\nMake it."])
     run = agency.run("Go")
     assert run.text == studio.load_run(run.thread_id).text == agency.resume(run.thread_id).text == FILM
-    assert results(boss)[0].endswith("write only ## Verdict")
+    assert said(boss, "user")[-1].endswith("write only ## Verdict")
     assert "write only" not in transcript(run.record)  # it is not stored
     assert "*The engine put in Title, Cast from writer.*" in transcript(run.record)
     assert "Written by the model, as:\n\n> #### Verdict\n> Make it.\n" in transcript(run.record)
@@ -44,7 +44,7 @@ def test_on_a_later_message_the_model_is_told_what_it_may_keep_and_its_history_s
     assert run.text == "## Title\nDawn\n\n## Cast\nBo\n\n## Verdict\nNo."
     assert run.record.entries[0].messages[-1].filled == {"Title": "", "Cast": "writer"}
     assert "You may keep Title, Cast, Verdict" in said(boss, "user", 2)[-1]
-    assert "write only ## Title and ## Verdict\nYou may keep Title, Verdict" in results(boss)[-1]
+    assert "write only ## Title and ## Verdict\nYou may keep Title, Verdict" in said(boss, "user")[-1]
     assert said(boss, "assistant")[1] == "## Title\nDawn\n## Verdict\nYes."  # or it would learn to retype
 
 
@@ -152,4 +152,6 @@ def test_sections_and_an_output_type_exclude_each_other():
 
 def test_a_heading_of_a_workers_own_is_not_taken_for_the_title():
     agency, boss = team([WRITE, "## Title\nDusk\n## Verdict\nMake it."], writer=["# My report\n## Cast\nAda"])
-    assert agency.run("Go").text == FILM and results(boss)[0].endswith("write only ## Title and ## Verdict")
+    assert agency.run("Go").text == FILM and said(boss, "user")[-1].endswith(
+        "write only ## Title and ## Verdict"
+    )

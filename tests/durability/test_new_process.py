@@ -13,6 +13,7 @@ from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault
 from studio.storage import event_loop
 from tests.durability.stored import turns, whole
+from tests.scripts import tasks_in
 
 IDEA = "Create a short film about a lighthouse keeper"
 FILM = Understudy(packaged("llm_config")).reply
@@ -85,7 +86,7 @@ def test_the_developers_second_message_sees_the_first_in_a_new_process(server, s
     developers = [
         r["messages"] for r in server.requests if "company's developer" in r["messages"][0]["content"]
     ]
-    first, second = (message["content"] for message in developers[-1] if message["role"] == "user")
+    first, second = tasks_in(developers[-1])
     assert "ferry" in first and "payments" in second and "ferry" not in second
     labels = [each.label for each in whole(thread_id).conversations]
     assert labels == ["user->CEO", "CEO->Developer", "Developer->VirtualAssistant", "CEO->VirtualAssistant"]

@@ -12,6 +12,7 @@ from studio import Agency, Agent, RunFailed
 from studio.config.settings import packaged
 from studio.models.understudy.rules import Understudy
 from studio.models.wire import Fault, pieces
+from studio.text import digest
 from tests.loopback import Loopback
 from tests.models.mocks import both_ways, play, strict
 from tests.scripts import call
@@ -245,7 +246,7 @@ def from_recipe(heading, server, folder, tool):
         ("llama.cpp", "/v1", "local", "none"),
         ("vLLM", "/v1", "Qwen/Qwen2.5-7B-Instruct", "none"),
         ("Gemini", "/v1beta/openai", "gemini-3.8-flash", "for-gemini"),
-        ("DeepSeek", "/v1", "deepseek-v4-flash", "for-deepseek"),
+        ("DeepSeek", "/v1", "deepseek-flash", "for-deepseek"),
         ("Groq", "/openai/v1", "openai/gpt-oss-120b", "for-groq"),
         ("OpenRouter", "/api/v1", "anthropic/claude-haiku-4.5", "for-openrouter"),
     ],
@@ -279,9 +280,9 @@ def test_a_recipes_variables_move_the_shipped_team_to_a_strict_server(server, mo
     assert {request["model"] for request in server.requests} == {re.search("MODEL=openai:(.*)", lines)[1]}
 
 
-def claude(*blocks, stop="end_turn"):
+def claude(*blocks, stop="end_turn", **usage):
     start = {"id": "msg_1", "type": "message", "role": "assistant", "model": "claude", "content": []}
-    start["usage"] = {"input_tokens": 20, "output_tokens": 5}
+    start["usage"] = {"input_tokens": 20, "output_tokens": 5, **usage}
     stream = [{"type": "message_start", "message": start}]
     for index, block in enumerate(blocks):
         deltas = {key: {key: block[key]} for key in ("text", "thinking", "signature") if key in block}
@@ -366,3 +367,80 @@ def test_an_agents_address_and_key_never_go_to_a_fallback_of_another_provider(se
         agency = on_claude.but(pilot={"model": ["local", "anthropic:claude-haiku-4-5"], **keys})
         assert agency.run("When?").text == "At six."
     assert "for-anthropic" in str(server.headers) and "local-key" not in str(server.headers)
+
+
+class Signer:
+    """Claude's rule: a block of thinking holds only while the prompt, tools and messages before it do."""
+
+    def __init__(self, script):
+        self.script, self.returned = iter(script), []
+
+    def signature(self, request, messages):
+        kept = [
+            [it for it in each["content"] if it["type"] != "thinking"]
+            if each["role"] == "assistant"
+            else each
+            for each in messages
+        ]
+        return digest(json.dumps([request.get("system"), request.get("tools"), kept]))
+
+    def __call__(self, request):
+        messages = request["messages"]
+        signed = [(at, each["content"][0]) for at, each in enumerate(messages) if each["role"] == "assistant"]
+        signed = [(at, block["signature"]) for at, block in signed if block["type"] == "thinking"]
+        assert all(signature == self.signature(request, messages[:at]) for at, signature in signed)
+        self.returned.append(len(signed))
+        thought = {"type": "thinking", "thinking": "Hm.", "signature": self.signature(request, messages)}
+        return claude(thought, next(self.script))(request)
+
+
+@both_ways
+def test_claudes_thinking_is_sent_back_while_it_is_valid_and_dropped_after_a_change(
+    server, on_claude, streamed
+):
+    def use(number):
+        return {"type": "tool_use", "id": f"toolu_{number}", "name": "tide", "input": {"port": "Brest"}}
+
+    signer = Signer(
+        it for number in range(5) for it in (use(number), {"type": "text", "text": "## Tide\nSix."})
+    )
+    server.play(signer)
+    agency, thread_id = on_claude.but(pilot={"sections": "Tide"}), None
+    for changes in ({}, {}, {}, {"max_history": 150}, {"system_prompt": "Be brief."}):
+        thread_id = play(agency.but(pilot=changes), streamed, thread_id)[0].thread_id
+    assert signer.returned == [0, 1, 2, 3, 4, 5, 0, 1, 0, 1]
+    assert "Your report needs" in str(server.requests[5]["messages"][4])
+
+
+@both_ways
+def test_claude_is_asked_to_cache_a_thread_and_a_write_has_its_price(server, on_claude, streamed):
+    usage = {"cache_creation_input_tokens": 100, "cache_read_input_tokens": 1000}
+    server.play([claude({"type": "text", "text": "Six."}, **usage)])
+    run, _ = play(on_claude, streamed)
+    assert server.requests[0]["cache_control"] == {"type": "ephemeral"}
+    price = studio.Price(input=1e6, output=0, cached=1e5, cache_write=2e6)
+    assert run.usage.cost(price) == 20 + 1000 / 10 + 100 * 2
+
+
+def test_anthropics_caching_middleware_sends_what_it_does_under_create_agent(server, on_claude, tide):
+    from langchain.agents import create_agent
+    from langchain_anthropic import ChatAnthropic
+    from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
+
+    use = {"type": "tool_use", "id": "toolu_1", "name": "tide", "input": {"port": "Brest"}}
+    server.play([claude(use, stop="tool_use"), claude({"type": "text", "text": "Six."})] * 2)
+    keys = {
+        "tools": [tide],
+        "middleware": [AnthropicPromptCachingMiddleware(ttl="1h")],
+        "system_prompt": "Advise.",
+    }
+    Agency(Agent("pilot", model=ChatAnthropic(model="claude-haiku-4-5"), **keys)).run("When?")
+    create_agent(ChatAnthropic(model="claude-haiku-4-5"), **keys).invoke({"messages": ["When?"]})
+    assert server.requests[:2] == server.requests[2:]
+    assert server.requests[0]["tools"][0]["cache_control"]["ttl"] == "1h"
+
+
+def test_an_overload_inside_anthropics_stream_is_tried_again(server, on_claude):
+    overload = {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}
+    server.play([answer({}, [overload]), claude({"type": "text", "text": "Six."})])
+    assert play(on_claude, True)[0].text == "Six."

@@ -397,8 +397,3 @@ def test_the_model_is_offered_the_same_tool_and_reads_the_same_result(given, arg
 def test_what_cannot_work_is_refused_when_the_team_is_built(given, reason):
     with pytest.raises(ConfigError, match=reason):
         Agency(Agent("solo", "Work.", tools=[given]))
-
-
-def test_a_tool_that_needs_a_store_is_refused_without_one():
-    with pytest.raises(ConfigError, match="give the Agency a store="):
-        Agency(Agent("solo", "Work.", tools=[injected_store]))

@@ -4,12 +4,14 @@ import asyncio
 import json
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 import psutil
 import pytest
 
 from studio import Agency, Agent, ConfigError, ScriptedModel
+from studio.config import mcp
 from studio.views.html import page
 from tests.durability.processes import until
 from tests.scripts import agent, call, results
@@ -81,3 +83,81 @@ print(Agency(Agent("pilot", "Pilot.", model=model, mcp_servers={HARBOUR})).run("
     assert done.stderr == ""
     pid = int(done.stdout)
     until(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie", "the server to end")
+
+
+def odd(name, **keys):
+    return {"command": sys.executable, "args": [str(SERVER.with_name("odd_server.py")), name], **keys}
+
+
+def offered(who):
+    return [tool["function"]["name"] for tool in who.model.requests[0]["tools"]]
+
+
+def test_names_that_clash_or_that_no_provider_takes_get_derived_ones():
+    def rows() -> str:
+        return "mine"
+
+    servers = {"sea": odd("sea"), "the land": odd("land", allowed_tools="search")}
+    pilot = agent(
+        "pilot", [lambda _: [call(it) for it in offered(pilot) if it != "hang"], "Done."], tools=rows
+    )
+    Agency(pilot.but(mcp_servers=servers)).run("Go")
+    names = offered(pilot)
+    assert names[:2] + names[-1:] == ["rows", "sea_search", "the_land_search"] and "sea_rows" in names
+    assert results(pilot) == [
+        "mine",
+        "sea ran search",
+        "sea ran charts.find",
+        "sea ran charts/find",
+        '{"depth": 12}',
+        "MCP tool 'broken' failed with JSON-RPC error -32602. There is no such chart.",
+        f"sea ran {'x' * 100}",
+        "land ran search",
+    ]
+
+
+def test_a_call_that_hangs_ends_at_a_limit_and_a_tool_that_is_not_allowed_never_runs(monkeypatch):
+    monkeypatch.setattr(mcp, "CALL_LIMIT", 0.2)
+    servers = {"sea": odd("sea", allowed_tools=["hang", "charts.find"])}
+    pilot = agent("pilot", [call("hang"), call("search"), "Done."], mcp_servers=servers)
+    Agency(pilot).run("Go")
+    assert offered(pilot) == ["charts_find", "hang"]
+    assert "did not finish in 0.2 seconds" in results(pilot)[0] and "no tool 'search'" in results(pilot)[1]
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"allowedTools": ["search"]}, "Did you mean 'allowed_tools'"),
+        ({"allowed_tools": ["serch"]}, "Did you mean 'search'"),
+        ({"autoApprove": []}, "unknown key 'autoApprove'"),
+        ({"timeout": 60}, "tool_timeout"),
+    ],
+)
+def test_a_key_or_a_tool_that_is_unknown_is_refused(keys, cause):
+    with pytest.raises(ConfigError, match=cause):
+        Agency(Agent("pilot", "Pilot.", mcp_servers={"sea": odd("sea", **keys)}))
+
+
+@pytest.mark.install
+def test_two_copies_of_mcp_server_git_work_on_one_agent_with_only_their_reading_tools(tmp_path):
+    venv.create(tmp_path / "venv", with_pip=True)
+    python = tmp_path / "venv" / "bin" / "python"
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "mcp-server-git"], check=True)
+    servers, script = {}, []
+    for name in ("north", "south"):
+        repo = str(tmp_path / name)
+        subprocess.run(["git", "init", "--quiet", repo], check=True)
+        author = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        subprocess.run(
+            ["git", *author, "commit", "-q", "--allow-empty", "-m", f"Found {name}"], cwd=repo, check=True
+        )
+        entry = {"command": str(python), "args": ["-m", "mcp_server_git", "--repository", repo]}
+        servers[name] = entry | {"allowed_tools": ["git_log", "git_status"]}
+        script.append(call(f"{name}_git_log", repo_path=repo))
+    script.append(call("git_create_branch", repo_path=repo, branch_name="new"))
+    reader = agent("reader", [script, "Done."], mcp_servers=servers)
+    Agency(reader).run("Go")
+    assert sorted(offered(reader)) == [f"{it}_git_{tool}" for it in servers for tool in ("log", "status")]
+    north, south, refused = results(reader)
+    assert "Found north" in north and "Found south" in south and "There is no tool" in refused

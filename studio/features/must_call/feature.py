@@ -1,7 +1,7 @@
 """Holding a model to its `must_call`."""
 
 from studio.core.hooks import Answer, ModelHandler, ModelRequest, ModelResponse, PlanHandler, ToolRequest
-from studio.core.messages import PlannedCall, calls_of, find_last, kind_of, note_of, succeeded
+from studio.core.messages import PlannedCall, calls_of, find_last, kind_of, note_of
 from studio.core.tasks import Task
 from studio.errors import RunFailed, notify
 from studio.features.must_call import by_schema
@@ -32,10 +32,10 @@ class MustCall(StoredFeature):
         for each in (task, *task.callers):
             self.ignoring_tool_choice.update(note_of(message).get("server", "") for message in each.history)
 
-        # A draft with no fault was set aside for a call that was due, and a model would only build on it.
-        request = request.override(messages=[it for it in request.messages if not succeeded(it, "draft")])
         settings = settings_for(required, task, ignores_tool_choice=server in self.ignoring_tool_choice)
         response = await handler(request.with_settings(**settings))
+        if "prepares" in response.note or "ended_by" in response.note:  # the model has not been asked
+            return response
         self.asked.add(task.id)
 
         # A reused reply says whether it was asked for as JSON, so that it is read as it was then.

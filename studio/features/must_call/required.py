@@ -13,6 +13,7 @@ from studio.config.roles import PythonTool, TransferTool, tool_for
 from studio.core.messages import Messages, ModelRetry, calls_of, find_last, kind_of, note_of, succeeded
 from studio.core.tasks import Task
 from studio.features.limits import may_delegate
+from studio.features.shared.responses import is_preparation
 from studio.features.shared.rounds import is_review_step
 from studio.features.shared.sources import attempts, batches, latest_attempts, shortfalls, was_tried
 from studio.features.shared.stale import Stale, stale_reports
@@ -63,7 +64,7 @@ class RequiredCalls:
             offered = (it for it in self.steps if self._remembers(it) or it in self.unfinished)
             self.optional = [step for step in offered if not self._waits_for(step, ())]
         for at in range(start, len(history)):
-            if not is_review_step(history[at]):
+            if not (is_review_step(history[at]) or is_preparation(history[at])):
                 self._take_in(history[at], is_detour=at > last_success)
         self.due = self.due or self.chosen
 

@@ -7,12 +7,8 @@ from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.messages.tool import tool_call
-from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RUNTIME
-from langgraph.config import get_config
 from langgraph.errors import GraphInterrupt
-from langgraph.prebuilt import ToolRuntime
 
 from studio.config.functions import Function
 from studio.config.roles import PythonTool
@@ -24,9 +20,9 @@ from studio.features.must_call.required import RequiredCalls
 from studio.features.python_tools.returned import in_full, tool_result
 from studio.features.shared.questions import ask_questions
 from studio.features.shared.responses import given_answer
+from studio.features.shared.runtime import tool_runtime
 from studio.features.shared.turn import StoredFeature
 from studio.storage.event_loop import noting_threads, on_callers_loop
-from studio.storage.graph_saver import GraphSaver
 
 
 class PythonTools(StoredFeature):
@@ -44,7 +40,7 @@ class PythonTools(StoredFeature):
     async def run(self, function: Function, request: ToolRequest) -> ToolMessage:
         """Call the function, within the agent's `tool_timeout`."""
         agent, call = request.task.role.agent, request.call
-        runtime, limit = self.runtime_for(request), asyncio.timeout(agent.tool_timeout)
+        runtime, limit = tool_runtime(self.turn, request), asyncio.timeout(agent.tool_timeout)
         try:
             filled = {name: fill(runtime) for name, fill in function.fillers.items()}
         except RunFailed as failure:  # the context does not fit, and no model can mend that
@@ -71,29 +67,8 @@ class PythonTools(StoredFeature):
                 why = f"did not finish in {agent.tool_timeout:g} seconds. It may still do its work."
             else:
                 why = f"raised {cause_of(error)}"
-            raise ModelRetry(f"{call.tool} {why}"[:4000]) from None
-
-    def runtime_for(self, request: ToolRequest) -> ToolRuntime[Any, Any]:
-        """Make what a tool sees of the run. A graph inside it is a subgraph of `act`, and is stored too.
-
-        LangGraph has no public way to give one tool a context and a checkpointer other than its node's.
-        """
-        turn, ours = self.turn, get_config()["configurable"]
-        theirs = ours[CONFIG_KEY_RUNTIME].override(context=turn.copy_of_context(), store=turn.store)
-        changes = {CONFIG_KEY_RUNTIME: theirs, CONFIG_KEY_CHECKPOINTER: GraphSaver(turn.saver)}
-        config: RunnableConfig = {**get_config(), "configurable": ours | changes}
-        del config["recursion_limit"]  # ours is no limit at all
-        tools = request.task.role.tools.values()
-        return ToolRuntime(
-            state={"messages": list(request.task.history)},
-            context=theirs.context,
-            config=config,
-            stream_writer=theirs.stream_writer,
-            tool_call_id=request.call.id,
-            store=turn.store,
-            tools=[tool.function.tool for tool in tools if isinstance(tool, PythonTool)],
-            execution_info=theirs.execution_info,
-        )
+            # Given the cause, middleware may try again, which it must not while the tool may still run.
+            raise ModelRetry(f"{call.tool} {why}"[:4000]) from (None if limit.expired() else error)
 
 
 class ReturnDirect(StoredFeature):

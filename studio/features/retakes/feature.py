@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from typing import Any, cast
+from typing import cast
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
+from studio.config.middleware import version_of_wrappers
 from studio.config.roles import PythonTool
 from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse, ToolHandler, ToolRequest
 from studio.core.messages import (
@@ -24,7 +25,7 @@ from studio.core.threads import load_history
 from studio.errors import RunFailed
 from studio.features import approval
 from studio.features.graph_workers import steps_in
-from studio.features.history import count_trimmed
+from studio.features.history.view import count_trimmed
 from studio.features.retakes.changes import what_changed, what_is_new
 from studio.features.retakes.recording import Place, RecordedReply, Recording, context_mark
 from studio.features.shared.responses import NO_ANSWER, ending_of, given_answer, response_for
@@ -34,6 +35,9 @@ from studio.storage.runs import Decision
 from studio.text import digest
 
 MAY_REPEAT = "This is a retake, and its source may already have had this effect. Its result cannot be reused."
+# These keys of a reply's note shape the thread's later requests, so a reused reply keeps them.
+HOW_IT_WAS_ASKED = {"reminder", "room", "cleared_before", "summarised_before", "dropped", "changed"}
+HOW_IT_WAS_ASKED |= {"middleware", "prepares", "asks_again", "ended_by", "model_failed"}
 
 
 class Retakes(StoredFeature):
@@ -53,37 +57,46 @@ class Retakes(StoredFeature):
         skip = count_trimmed(task.history, agent.max_history, find_last(task.history, "task"))
         # A graph may hold tools, so its answer is reused only where a tool's result would be.
         must_run = agent.name in recording.redo or (agent.graph and not self.may_reuse_results())
-        alike = (
-            [] if must_run else recording.replies[agent.name][recording.fingerprint(task.history[skip:]).key]
-        )
-        usable = [each for each in alike if not what_changed(request, recording, each)]
+        must_run = must_run or (agent.middleware and self.context_matches() is False)  # which it can read
+        alike = [] if must_run else recording.replies[agent.name][recording.fingerprint(task.history).key]
+        usable = [each for each in alike if not what_changed(request, recording, each, skip)]
         if usable:
             # If a request was made twice, the reply from the same place keeps the two samples apart.
             recorded = next((each for each in usable if each.place == place_of(task)), usable[0])
-            return self.reuse(task, recording, recorded, skip)
+            return self.reuse(task, recording, recorded)
 
         self.stop_if_cut_short(recording)
         if not recording.offline:
             return await handler(request)
-        if must_run:
+        if must_run and agent.graph:
             why = f"{agent.name}'s graph would have to run, as its tools may now differ."
+        elif must_run:
+            why = f"{agent.name}'s middleware would have to run, as its context differs."
         elif alike:
-            why = f"the source has no reply for {agent.name}: {what_changed(request, recording, alike[0])}"
+            change = what_changed(request, recording, alike[0], skip)
+            why = f"the source has no reply for {agent.name}: {change}"
         else:
-            new = what_is_new(recording, agent.name, place_of(task), task.history[skip:])
+            new = what_is_new(recording, agent.name, place_of(task), task.history)
             why = f"the source has no reply for {agent.name}: {new}"
         raise self.turn.stop(RunFailed(f"Offline, and {why}"))
 
-    def reuse(self, task: Task, recording: Recording, recorded: RecordedReply, skip: int) -> ModelResponse:
+    def reuse(self, task: Task, recording: Recording, recorded: RecordedReply) -> ModelResponse:
         """Make a response of a recorded reply. Its calls are planned, and its answer checked, afresh."""
-        replies = recording.replies_for(recorded, task.history[skip:])
+        replies = recording.replies_for(recorded, task.history)
         reply, then = cast(AIMessage, replies[-1]), note_of(replies[-1])
-        changes = {"start": time.time(), "end": time.time(), "trimmed": skip, "reused": True}
+        changes = {"start": time.time(), "end": time.time(), "reused": True}
         made = [each | changes for each in recorded.made]
         for each in made:
             for key in each.keys() & {"system_prompt", "setup"}:
                 each[key] = self.turn.saver.add_prompt(recording.source.prompts[str(each[key])])
-        note: dict[str, Any] = {"model_calls": made, "reused": True}
+        note = {key: then[key] for key in then.keys() & HOW_IT_WAS_ASKED} | {
+            "model_calls": made,
+            "reused": True,
+        }
+        if "prepares" in then or "asks_again" in then:
+            return ModelResponse(reply, note, kind="draft")
+        if "ended_by" in then:
+            task.max_repairs = 0
         ending = ending_of(then.get("fault", ""))
         if recording.offline and "filled" in then and not task.role.agent.graph:
             self.turn.replayed[task.id] = then
@@ -119,7 +132,7 @@ class Retakes(StoredFeature):
             if matches or (matches is None and self.turn.approval_reason):
                 self.turn.row.decisions[call.id] = Decision(True, "", then.get("edited", {}))
         elif isinstance(result, ToolMessage) and self.still_holds(request, result):
-            kept = {key: then.get(key) for key in ("direct", "edited", "hands_to", "version")}
+            kept = {key: then.get(key) for key in ("direct", "edited", "hands_to", "version", "wrapped")}
             reused = text_result(call, result.content, result.status, **kept, reused=True)
             reused.artifact = result.artifact
             return reused
@@ -147,6 +160,8 @@ class Retakes(StoredFeature):
             return request.call.agent is not None or result.text.startswith(f"Error: {approval.REJECTED}")
         if not isinstance(request.tool, PythonTool):  # a hand-off
             return True
+        if note.get("wrapped") != version_of_wrappers(request.task.role.agent):
+            return False
         # Before format 4 no version was stored, and it is taken to be today's.
         version = request.tool.function.version
         return self.may_reuse_results() and note.get("version", version) == version

@@ -37,7 +37,7 @@ class RecordedReply:
     """One request of the source, and what answered it: a reply, or all the steps of a worker's own graph."""
 
     place: Place  # where its task stood in the run
-    history: Messages  # what the model was sent
+    history: Messages  # the thread before it
     replies: Messages  # what came back
     made: list[dict[str, Any]]  # the model calls that it took
 
@@ -165,9 +165,8 @@ class Recording:
                 if end := next(ends, None):
                     self._add(agent, RecordedReply(place, history[: at + 1], history[at + 1 : end + 1], made))
                     made = []
-            elif not is_graph and message.type == "ai" and "model_calls" in note:
-                seen = history[note["model_calls"][0].get("trimmed", 0) : at]
-                self._add(agent, RecordedReply(place, seen, [message], note["model_calls"]))
+            elif not is_graph and message.type == "ai" and note.keys() & {"model_calls", "middleware"}:
+                self._add(agent, RecordedReply(place, history[:at], [message], note.get("model_calls", [])))
             if not is_graph and note["kind"] == "calls":
                 for position, call in enumerate(calls_of(message)):
                     self._index_call(agent, call, history, at, (*place, at, position))
@@ -189,10 +188,15 @@ class Recording:
             arguments = call.arguments
             if "references" in note_of(history[at]):
                 arguments = expand_references(arguments, history[: at + 1])
-            text = task_text(call, arguments | note.get("edited", {})) + note.get("attached", "")
-            fault = has_failed(result) and str(result.text).partition(" gave no report: ")[2]
+            # The caller's middleware may have changed the task or the report.
+            own = note.get("unwrapped") or {
+                "arguments": arguments | note.get("edited", {}),
+                "text": result.text,
+            }
+            text = task_text(call, own["arguments"]) + note.get("attached", "")
+            fault = has_failed(result) and str(own["text"]).partition(" gave no report: ")[2]
             ended = new_note("answer", fault=fault, unmet=note.get("unmet"))
-            reply = AIMessage(str(result.text), id="1", response_metadata=ended)
+            reply = AIMessage(str(own["text"]), id="1", response_metadata=ended)
             task = HumanMessage(
                 text, response_metadata=new_note("task", attached=len(note.get("attached", "")))
             )

@@ -92,7 +92,7 @@ class Reviews(StoredFeature):
 
         revised = last is not first or bool(first.call.arguments.get("thread_id"))
         response = await handler(judge.question(request, sentences, given, report, revised=revised))
-        model = response.note["model_calls"][0]["model"]
+        model = response.note["model_calls"][0]["model"] if response.note["model_calls"] else "middleware"
         return verdict(response, task, review, judge.reason_in(response, sentences), model)
 
     async def refusal(self, function: Any, worker: str, given: str, report: str) -> str:

@@ -39,7 +39,7 @@ def question(
     return request.override(
         system_prompt=PROMPT.format(criteria="\n".join(f"- {each}" for each in criteria)),
         messages=[HumanMessage(f"The task:{as_quote(task)}{title}{as_quote(report)}{QUESTION}")],
-        model_settings={"schema": schema, "hold_back": True},
+        model_settings={"schema": schema, "aside": True, "hold_back": True},
     )
 
 

@@ -6,7 +6,7 @@ from studio.core.tasks import Task
 from studio.features.must_call.required import RequiredCalls
 from studio.features.sections.quotes import quoted_spans, referred_to
 from studio.features.sections.report import Assembled, ReportParts, listed
-from studio.features.shared.responses import NO_ANSWER, sending_back
+from studio.features.shared.responses import NO_ANSWER, is_preparation, sending_back
 from studio.features.shared.stale import stale_reports
 from studio.features.shared.turn import StoredFeature
 
@@ -16,7 +16,8 @@ class Sections(StoredFeature):
 
     async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
         """Remind the model of what is left to write, unless `must_call` is already steering this call."""
-        task, last = request.task, request.task.history[-1]
+        task = request.task
+        last = next(each for each in reversed(task.history) if not is_preparation(each))
         if task.role.agent.sections and not (
             task.role.agent.graph or request.model_settings.get("hold_back")
         ):

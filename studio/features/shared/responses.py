@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 from pydantic import ValidationError
 
 from studio.core.hooks import ModelResponse
-from studio.core.messages import CUT_OFF, EMPTY, ModelRetry
+from studio.core.messages import CUT_OFF, EMPTY, ModelRetry, note_of
 from studio.errors import RunFailed, list_problems
 from studio.text import redacted, storable
 
@@ -40,6 +40,11 @@ def given_answer(text: str, ending: str = "stop", **fields: Any) -> ModelRespons
     if ending == "stop" and not text.strip():
         ending = "empty"
     return response_for(AIMessage(text or NO_ANSWER), ending, **fields)
+
+
+def is_preparation(message: BaseMessage) -> bool:
+    """Say whether a draft only prepares the next request, as a summary does. It is no real reply."""
+    return "prepares" in note_of(message)
 
 
 def ending_of(fault: str) -> str:

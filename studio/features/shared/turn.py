@@ -18,6 +18,7 @@ from studio.models.requests import Model
 from studio.storage.event_loop import Threads
 from studio.storage.runs import RunRow
 from studio.storage.saver import Saver
+from studio.usage import ModelCall
 
 
 @dataclass(kw_only=True)
@@ -29,11 +30,13 @@ class StoredTurn(Turn):
     saver: Saver  # the checkpointer
     limits: settings.Limits  # how much the turn may use
     streaming: bool  # whether a model's text is emitted as it is written
-    store: BaseStore | None  # the team's, for its tools
+    max_concurrency: int | None  # how many tools, and how many model calls, may run at once
+    store: BaseStore  # for the team's tools, graphs and middleware
     left_running: Threads  # the threads of tools that were cut off, for which the run's lock is kept
     recording: Recording | None  # in a retake, its source
     is_job: bool  # whether the message came through the queue
-    model_calls: int = 0  # how many it has begun
+    model_calls: list[ModelCall] = field(default_factory=list)  # those answered since it began or resumed
+    in_flight: int = 0  # how many model calls have begun, and have no reply yet
     failure: RunFailed | None = None  # once this is set, no new model call begins
     waiting: list[events.Paused] = field(default_factory=list)  # the calls that need a decision
     refusals: dict[tuple[str, str], str | None] = field(default_factory=dict)  # by agent and text checked

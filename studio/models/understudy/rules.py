@@ -51,11 +51,14 @@ ENGINES_OWN = re.compile(
     rf"\{{\{{report:|^(The sections of your report are|Before your first answer|{REVIEWED})"
 )
 REMINDER = re.compile(
-    r"\n\nYour report (?:already has (.*?), so do not|needs all its).*"
+    r"(?:\A|\n\n)Your report (?:already has (.*?), so do not|needs all its).*"
     r"(?:\nYou may keep (.*?) from your .*)?\Z"
 )
 REMARK = re.compile(
-    r"\n\n(This report is incomplete\. .*|Call .* again, as its last report is out of date\.)\Z"
+    r"(?:\A|\n\n)(This report is incomplete\. .*|Call .* again, as its last report is out of date\.)\Z"
+)
+BY_SCHEMA = re.compile(
+    r"(?:\A|\n\n)(?:Who has work to do on this\?|Now call ).*\nReply (?:in JSON|with its).*", re.S
 )
 UNCHANGED = "(unchanged)"
 ATTACHED = re.compile(r"\n\nAttached is the [^\n]*:\n")
@@ -81,6 +84,10 @@ class Understudy(Transport):
         chat = Chat(request, load_phrases(self.folder))
         if chat.prompt.startswith("You review a colleague's report."):
             return Reply(json.dumps(verdict(chat, self.send_back)), model="understudy")
+        if chat.prompt.startswith("You are given the start of an agent's conversation"):
+            return Reply(
+                "The understudy cannot write a summary, so those messages are left out.", model="understudy"
+            )
         calls = hand_off(chat) or next_calls(chat, self.send_back)
         if calls and not self.may_call:
             notice = f"The understudy did not call {calls[0].name}. {consent.HOW}"
@@ -154,9 +161,11 @@ class Chat:
         """Go through the messages, and note what was said, what came back and what was answered."""
         sources: dict[str, str] = {}
         for message in messages:
-            text = REMARK.sub("", REMINDER.sub("", text_of(message)))
+            text = REMARK.sub("", REMINDER.sub("", BY_SCHEMA.sub("", text_of(message))))
             if message["role"] in ("system", "developer"):
                 self.prompt += text + "\n"
+            elif message["role"] == "user" and not text and text_of(message):
+                continue  # it is only a reminder from the engine
             elif message["role"] == "user":
                 self.said.append(ATTACHED.sub("\n\n", text))
                 self.unattached = ATTACHED.split(text)[0]
@@ -173,7 +182,7 @@ class Chat:
                     self.hold(result.body)
             elif NO_WORK.search(text) and not self.draft:
                 self.brief_position = len(self.said)
-            elif not message.get("tool_calls"):
+            elif not (message.get("tool_calls") or text.startswith('{"call"')):  # the latter is no answer
                 in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: self.report_of(name[1]), text)
                 self.hold(in_full)
                 self.answered = dict(self.held)

@@ -22,7 +22,7 @@ from studio.text import first_words, typed_answer
 from studio.views.captions import OTHER_WRITER
 from studio.views.explorer.panel import Panel
 from studio.views.html import run_bundle
-from studio.views.progress import Progress
+from studio.views.progress import Activities
 from studio.views.tree import rows
 
 NO_RUN = Record("", "", [])
@@ -48,7 +48,7 @@ class Explorer:
         """The file that the open run was read from, if it is a saved one."""
         self.source: Record | None = None
         """The run that the last retake played again."""
-        self.progress = Progress()
+        self.progress = Activities()
         """What each agent is doing while a run goes on."""
         self.error = ""
         """The first error of the last action, if it had one."""
@@ -201,7 +201,7 @@ class Explorer:
         self._attempt(job)
         self._attempt(self._list_runs)
         with self.panel.lock:
-            self.progress, self.note = Progress(), ""
+            self.progress, self.note = Activities(), ""
             self.busy = self.running = False
         for explorer in list(EXPLORERS):
             explorer.panel.draw()

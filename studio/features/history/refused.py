@@ -1,13 +1,11 @@
-"""`max_history`, and leaving out of a request what a provider has refused. The stored history stays whole."""
+"""Leaving out of a request what a provider has refused, so that no one message ends a conversation."""
+
+from itertools import pairwise
 
 from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.messages.utils import count_tokens_approximately
 
-from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse
 from studio.core.messages import Messages, find_last, kind_of, note_of
 from studio.errors import notify
-from studio.features.shared.turn import StoredFeature
-from studio.models.requests import BadRequest
 from studio.storage.content import as_content
 from studio.text import as_text, readable, size
 
@@ -15,50 +13,6 @@ LARGE = 20_000  # bytes. When a request overflows, a message of this size may be
 TOO_LARGE = "Error: The tool ran, but its result is too long for you to read. Ask it for less."
 LEFT_OUT = "(This message is left out, because a request that held it was refused.)"
 NOT_SHOWN = " was left out, because a request that held it was refused"
-
-
-class History(StoredFeature):
-    """Decides how much of its history a model is sent."""
-
-    async def awrap_model_call(self, request: ModelRequest, handler: ModelHandler) -> ModelResponse:
-        """Send the request, and while the provider refuses it, send it again with less."""
-        history, agent = request.task.history, request.task.role.agent
-        skip = count_trimmed(history, agent.max_history, find_last(history, "task"))
-        trimmed = {message.id for message in history[:skip]}
-        kept = [message for message in request.messages if message.id not in trimmed]
-        request = request.with_settings(trimmed=skip)
-        ids = {message.id for message in kept}
-        sent = [message for message in history if message.id in ids]  # a feature may send something else
-        earlier, newly = left_out_in(history), dict[str, str]()
-        while True:
-            left_out = earlier | newly
-            try:
-                response = await handler(request.override(messages=[as_sent(it, left_out) for it in kept]))
-                break
-            except BadRequest as failure:
-                more = to_leave_out(sent, left_out, too_long=failure.too_long)
-                if not more:
-                    raise self.turn.stop(failure) from None
-                newly |= more
-        response.note |= note_left_out(agent.name, newly)
-        return response
-
-
-def count_trimmed(history: Messages, max_tokens: int | None, current: int) -> int:
-    """Count the oldest messages that do not fit. `current` is where the task in hand starts.
-
-    An earlier task is kept or left out with all of its messages, so that no call loses its result.
-    """
-    if max_tokens is None:
-        return 0
-    start, spent = current, 0
-    for at in reversed(range(current)):
-        spent += count_tokens_approximately([history[at]])
-        if spent > max_tokens:
-            break
-        if kind_of(history[at]) == "task":
-            start = at
-    return start
 
 
 def to_leave_out(history: Messages, left_out: dict[str, str], *, too_long: bool) -> dict[str, str]:
@@ -100,6 +54,11 @@ def to_leave_out(history: Messages, left_out: dict[str, str], *, too_long: bool)
         or whole(unread)
         or whole(older_half)
     )
+
+
+def unread_tasks(history: Messages) -> set[str | None]:
+    """Return the ids of the earlier tasks to which no model has ever replied."""
+    return {first.id for first, second in pairwise(history) if kind_of(first) == kind_of(second) == "task"}
 
 
 def weight(message: BaseMessage) -> int:
