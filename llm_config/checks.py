@@ -13,6 +13,9 @@ SCENE_START = re.compile(r"^[#*_-]{0,6} ?[*_]{0,2}(?:Scene )?(\d{1,3})[.):*]", r
 SCENE_LIST = re.compile(
     r"\bscenes?:? #?(\d{1,3}(?:(?:, | and |, and | ?& ?| to | ?[-–] ?)\d{1,3})*)", re.IGNORECASE
 )
+DAY = re.compile(
+    rf"\bday (\d{{1,3}})[*: ]{{1,8}}{SCENE_LIST.pattern}", re.IGNORECASE
+)  # as in "Day 1: scene 2"
 SCENE_RANGE = re.compile(r"(\d+)(?:(?: to | ?[-–] ?)(\d+))?")
 
 
@@ -66,14 +69,18 @@ def scenes_are_complete(report: str) -> None:
             )
 
 
+def numbers_in(listing: str) -> set[int]:
+    """Return the numbers in a listing such as "1, 3 and 5 to 7"."""
+    ranges = SCENE_RANGE.findall(listing)
+    return {number for first, last in ranges for number in range(int(first), int(last or first) + 1)}
+
+
 def schedule_names_real_scenes(report: str) -> None:
     """The schedule has every scene, and none that does not exist."""
-    real, named = set(scenes(report)), set()
+    real = set(scenes(report))
     if not real:
         raise ValueError("Under ## Scenes, start each scene on a line of its own, with its number.")
-    for listing in SCENE_LIST.findall(section(report, "Schedule")):
-        for first, last in SCENE_RANGE.findall(listing):
-            named.update(range(int(first), int(last or first) + 1))
+    named = numbers_in(" ".join(SCENE_LIST.findall(section(report, "Schedule"))))
     if named != real:
         number = min(named ^ real)
         fault = (
@@ -83,3 +90,15 @@ def schedule_names_real_scenes(report: str) -> None:
             f"The schedule {fault}. Write ## Schedule again, with scenes {', '.join(map(str, sorted(real)))} "
             'and no others, as in "Day 1: scenes 1 and 2".'
         )
+
+
+def each_scene_has_one_day(report: str) -> None:
+    """No scene is listed after the names of two days. What is said later of a day is not read."""
+    days: dict[int, str] = {}
+    for day, listing in DAY.findall(section(report, "Schedule")):
+        for number in sorted(numbers_in(listing)):
+            if days.setdefault(number, day) != day:
+                raise ValueError(
+                    f"The schedule has scene {number} on day {days[number]} and again on day {day}. "
+                    "Write ## Schedule again, with each scene on one day only."
+                )

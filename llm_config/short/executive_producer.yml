@@ -16,6 +16,7 @@ reviews:
   director:
     - ../checks.py:scenes_follow_the_hero
     - ../checks.py:schedule_names_real_scenes
+    - ../checks.py:each_scene_has_one_day
     - The last scene shows the script's ending.
     - The scenes tell the script's story, and keep each restriction that the task gives.
 system_prompt: |

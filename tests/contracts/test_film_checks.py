@@ -24,6 +24,14 @@ def plan(schedule, start="{}. **Pier.**", count=4):
 def test_a_schedule_is_read_as_it_is_written(start, schedule):
     assert list(CHECKS["scenes"](plan(schedule, start))) == [1, 2, 3, 4]
     assert CHECKS["schedule_names_real_scenes"](plan(schedule, start)) is None
+    assert CHECKS["each_scene_has_one_day"](plan(schedule, start)) is None
+
+
+def test_a_scene_is_shot_on_one_day_though_another_day_may_mention_it():
+    with pytest.raises(ValueError, match="scene 2 on day 1 and again on day 3"):
+        CHECKS["each_scene_has_one_day"](plan("### Day 1: Scenes 1-3\n- **Day 3**: scenes 2 and 4"))
+    schedule = "Day 1: scenes 1 and 2.\nDay 2: scenes 3 and 4, in the set of scene 2."
+    assert CHECKS["each_scene_has_one_day"](plan(schedule)) is None
 
 
 @pytest.mark.parametrize(

@@ -155,3 +155,15 @@ def test_a_heading_of_a_workers_own_is_not_taken_for_the_title():
     assert agency.run("Go").text == FILM and said(boss, "user")[-1].endswith(
         "write only ## Title and ## Verdict"
     )
+
+
+@pytest.mark.parametrize("own", ["", "## Ending\nShe stays.\n"])
+@pytest.mark.parametrize(
+    "label", ["**Ending**: Keep it open.", "**Ending:** Keep it open.", "**Ending**\nKeep it open."]
+)
+def test_a_bold_label_inside_a_later_section_is_part_of_that_section(own, label):
+    replies = [call("call_writer_agent", task="Write"), f"{own}## Notes\n**Pace**: Slow.\n{label}"]
+    boss = agent(
+        "boss", replies, delegates_to=agent("writer", ["## Ending\nShe stays."]), sections=["Ending", "Notes"]
+    )
+    assert Agency(boss).run("Go").text == f"## Ending\nShe stays.\n\n## Notes\n**Pace**: Slow.\n{label}"

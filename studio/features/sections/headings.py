@@ -33,7 +33,9 @@ def split(text: str, names: Sequence[str]) -> Parts:
     if wrapped and "```" not in wrapped[1]:
         text = wrapped[1]
     lines = text.split("\n")
-    found = headings_in(lines, names) or headings_in(lines, names, labels=True)
+    found = without_sub_headings(headings_in(lines, names), lines, names) or headings_in(
+        lines, names, labels=True
+    )
     written = [each.name for each in found.values()]
     for name in names:
         if written.count(name) > 1:
@@ -81,6 +83,19 @@ def headings_in(lines: list[str], names: Sequence[str], *, labels: bool = False)
         if name := by_spelling.get(plain(label)):
             found[number] = Heading(name, rest.strip())
     return found
+
+
+def without_sub_headings(
+    found: dict[int, Heading], lines: list[str], names: Sequence[str]
+) -> dict[int, Heading]:
+    """Leave out a bold label in a `#` section that names an earlier section, as notes on the ending may."""
+    kept, past = {}, list[str]()
+    for number, heading in found.items():
+        if MARKED.match(lines[number]):
+            kept[number], past = heading, list(names[: names.index(heading.name)])
+        elif heading.name not in past:
+            kept[number] = heading
+    return kept
 
 
 def plain(label: str) -> str:
