@@ -10,6 +10,6 @@ system_prompt: |
 
   Quality bar: keep the story's names. Cast only two parts, the bigger one first.
 
-  Report format: this heading and two short bullets, in under 50 words.
+  Report format: this heading and two short bullets, in under 50 words. Do not repeat the story.
   ## Cast
   - **<name from the story>** wants <one thing>, and <one habit that the camera can see>.

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection
 from contextlib import ExitStack
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from langchain_core.tools import BaseTool, ToolException
@@ -42,7 +42,11 @@ def tools_of_servers(agent: Agent, taken: Collection[str]) -> list[BaseTool]:
             raise ConfigError(message, agent=agent.name, key="mcp_servers") from None
     names = usable_names([(server, tool.name) for server, tool in found], taken)
     limit = None if agent.tool_timeout else CALL_LIMIT
-    return [as_offered(tool, name, limit) for (_, tool), name in zip(found, names, strict=True)]
+    keys = ("description", "args_schema", "metadata")
+    return [
+        ServersTool(name=name, original=tool, limit=limit, **{key: getattr(tool, key) for key in keys})
+        for (_, tool), name in zip(found, names, strict=True)
+    ]
 
 
 def tools_of(server: Any, agent: Agent) -> list[BaseTool]:
@@ -89,25 +93,31 @@ def usable_names(tools: list[tuple[str, str]], taken: Collection[str]) -> list[s
     ]
 
 
-def as_offered(tool: Any, name: str, limit: float | None) -> BaseTool:
-    """Copy a tool so that it runs on the servers' loop, and its model gets all that the server said."""
+class ServersTool(BaseTool):
+    """Runs LangChain's form of a server's tool on the servers' loop. Its arguments may have any names."""
 
-    async def call(**arguments: Any) -> Any:
-        work = mcp_loop(os.getpid())[0].start_task_soon(lambda: tool.coroutine(**arguments))
+    original: Any
+    limit: float | None
+    response_format: Literal["content_and_artifact"] = "content_and_artifact"
+    handle_tool_error: bool = True
+
+    def _run(self, /, **arguments: Any) -> Any:
+        raise NotImplementedError("The engine awaits its tools.")
+
+    async def _arun(self, /, **arguments: Any) -> Any:
+        work = mcp_loop(os.getpid())[0].start_task_soon(lambda: self.original.coroutine(**arguments))
         try:
-            content, artifact = await asyncio.wait_for(asyncio.wrap_future(work), limit)
+            content, artifact = await asyncio.wait_for(asyncio.wrap_future(work), self.limit)
         except TimeoutError:
             raise ToolException(
-                f"{name} did not finish in {limit} seconds. It may still do its work."
+                f"{self.name} did not finish in {self.limit} seconds. It may still do its work."
             ) from None
         except ToolException as error:
-            # Of a JSON-RPC error, LangChain gives only the code.
-            raise ToolException(
-                redacted(f"{error} {getattr(error.__cause__, 'message', '')}".strip())
-            ) from None
+            said = getattr(
+                error.__cause__, "message", ""
+            )  # of a JSON-RPC error, LangChain gives only the code
+            raise ToolException(redacted(f"{error} {said}".strip())) from None
         return content or as_text(artifact["structured_content"] if artifact else "(no content)"), artifact
-
-    return tool.model_copy(update={"name": name, "coroutine": call, "handle_tool_error": True})
 
 
 def is_off(server: dict[str, Any]) -> bool:

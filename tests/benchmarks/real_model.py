@@ -27,7 +27,7 @@ SHORT = {
     "A ferry captain's daughter must steer the last crossing of the winter": (
         "New ending: the ferry turns back, and never arrives."
     ),
-    "A piano tuner goes deaf on the eve of a concert": "Rename the hero to Ignatius.",
+    "A taxi driver finds a cello on the back seat": "Rename the hero to Ignatius.",
     "A beekeeper loses her last hive on the day of the village fair": "Fewer scenes, please: only two.",
 }
 FULL = {"A night baker finds a stranger asleep in her shop, and does not call the police": None}

@@ -123,14 +123,14 @@ def test_a_finished_run_waits_for_no_write_but_its_own():
                 """A write at each round of the event loop, so that the connection never rests."""
                 async with asyncio.TaskGroup() as writes:
                     while True:
-                        writes.create_task(connection.write([lambda: asyncio.sleep(0)]))
+                        begun.append(writes.create_task(connection.write([lambda: asyncio.sleep(0)])))
                         await asyncio.sleep(0)
 
-            others = asyncio.create_task(busy())
+            begun, others = [], asyncio.create_task(busy())
             try:
                 async with asyncio.timeout(20), run_lock(connection, runs.new_id(), pytest.fail):
                     await connection.write([])
-                return not others.done()
+                return any(not write.done() for write in begun)
             finally:
                 others.cancel()
 

@@ -14,7 +14,7 @@ from studio import Agency, Agent, ConfigError, ScriptedModel
 from studio.config import mcp
 from studio.views.html import page
 from tests.durability.processes import until
-from tests.scripts import agent, call, results
+from tests.scripts import agent, call, raw_call, results
 
 SERVER = Path(__file__).with_name("harbour_server.py")
 HARBOUR = {"harbour": {"command": sys.executable, "args": [str(SERVER)]}}
@@ -112,8 +112,28 @@ def test_names_that_clash_or_that_no_provider_takes_get_derived_ones():
         '{"depth": 12}',
         "MCP tool 'broken' failed with JSON-RPC error -32602. There is no such chart.",
         f"sea ran {'x' * 100}",
+        "{}",
         "land ran search",
     ]
+
+
+def test_a_tools_arguments_may_have_any_name_and_any_type():
+    arguments = dict.fromkeys(("config", "self", "run_manager", "callbacks", "args", "title"), "x")
+    arguments["tree"] = {"below": [{"below": [{"below": []}]}]}
+    pilot = agent("pilot", [raw_call("echo", arguments), "Done."], mcp_servers={"sea": odd("sea")})
+    Agency(pilot).run("Go")
+    assert json.loads(results(pilot)[0]) == arguments
+
+
+@pytest.mark.parametrize(("typed", "allowed"), [("", []), ("[]", []), ("rows, hang", ["rows", "hang"])])
+def test_allowed_tools_as_it_may_be_typed_never_allows_more(typed, allowed, tmp_path):
+    entry = "".join(
+        f"    {key}: {json.dumps(value)}\n" for key, value in odd("sea", cwd=str(SERVER.parent)).items()
+    )
+    (tmp_path / "a.yml").write_text(
+        f"system_prompt: Go.\nmcp_servers:\n  sea:\n{entry}    allowed_tools: {typed}"
+    )
+    assert list(Agency.load(tmp_path).roles["a"].tools) == allowed
 
 
 def test_a_call_that_hangs_ends_at_a_limit_and_a_tool_that_is_not_allowed_never_runs(monkeypatch):

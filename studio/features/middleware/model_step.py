@@ -208,6 +208,7 @@ class ModelStep:
             call_errors |= {
                 at: faults[it["id"]] for at, it in enumerate(reply.tool_calls) if it["id"] in faults
             }
+        if self.responses or self.failure:
             was_streamed = self.streaming and not any(map(may_change_replies, self.hooks.middleware))
             if was_streamed and not self.request.model_settings.get("hold_back"):
                 self.task.emit(events.Retry, "its middleware has changed the reply")
