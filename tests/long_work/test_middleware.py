@@ -231,6 +231,33 @@ def test_a_redacted_text_reaches_neither_a_verdict_nor_the_stream_nor_a_filled_s
     assert streamed == last.run.text == "## A\n[REDACTED_EMAIL]\n\n## B\nAsk [REDACTED_EMAIL]"
 
 
+def test_a_prompt_made_at_run_time_keeps_the_shared_instructions_and_the_contracts():
+    lead = agent("lead", ["## A\na"], sections="A", middleware=greeting)
+    Agency(lead, shared_instructions="You are lead. Be kind.").run("Go", context=CONTEXT)
+    start = "You are lead. Be kind.\n\nServe Ann, at message 1.\n\nThe sections of your report are"
+    assert sent(lead)[0]["content"].startswith(start)
+
+
+def test_a_due_call_is_offered_though_middleware_hides_it_and_no_other_is():
+    hide = lc.wrap_model_call(lambda request, handler: handler(request.override(tools=[])))
+    keys = {"tools": flaky_tool(), "delegates_to": agent("clerk", echo), "must_call": "clerk"}
+    lead = agent("lead", [ask(1), "Done."], middleware=hide, **keys)
+    assert Agency(lead).run("Go").state == "done"
+    offered = [[it["function"]["name"] for it in each.get("tools", ())] for each in lead.model.requests]
+    assert offered == [["call_clerk_agent"], []]
+
+
+def test_an_answer_that_was_cut_off_goes_back_whatever_middleware_adds_to_it():
+    lead = agent("lead", [reply("The tide is", finish_reason="length"), "Six."], middleware=Diary())
+    assert Agency(lead).run("Go", context=CONTEXT).text == "Six. Signed."
+
+
+def test_a_hook_that_jumps_for_ever_stops_the_run():
+    again = lc.before_model(can_jump_to=["model"])(lambda *_: {"jump_to": "model"})
+    with pytest.raises(RunFailed, match="for ever"):
+        Agency(agent("lead", echo, middleware=again)).run("Go")
+
+
 def test_a_blocked_message_stops_its_turn_and_not_the_conversation():
     lead = agent("lead", echo, middleware=lc.PIIMiddleware("email", strategy="block"))
     with pytest.raises(RunFailed, match=r"its PIIMiddleware\[email\] raised .*PIIDetectionError") as stop:

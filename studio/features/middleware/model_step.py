@@ -10,19 +10,22 @@ from langgraph.errors import GraphBubbleUp
 
 from studio import events
 from studio.config.middleware import hook_of
-from studio.config.roles import PythonTool
+from studio.config.roles import PythonTool, tool_for
 from studio.core.hooks import ModelHandler, ModelRequest, ModelResponse
-from studio.core.messages import Messages, find_last, note_of
-from studio.core.roles import Tool
+from studio.core.messages import CUT_OFF, Messages, find_last, note_of
+from studio.core.roles import Role, Tool
 from studio.features.history.refused import unread_tasks
 from studio.features.middleware.hooks import Hooks
 from studio.features.middleware.state import MiddlewareState, answered_calls
+from studio.features.must_call.required import RequiredCalls
 from studio.features.shared.responses import given_answer, is_preparation
 from studio.features.shared.turn import StoredTurn
 from studio.features.shared.unseen import note_unseen
 from studio.models.repair import repair
 from studio.models.requests import ModelFailed
 from studio.text import digest, redacted, storable
+
+MAX_JUMPS = 100
 
 
 class Prepared(GraphBubbleUp):
@@ -34,7 +37,7 @@ class ModelStep:
 
     def __init__(self, turn: StoredTurn, request: ModelRequest, handler: ModelHandler) -> None:
         self.request, self.handler, self.task = request, handler, request.task
-        self.hooks, self.streaming = Hooks(turn, self.task), turn.streaming
+        self.turn, self.hooks = turn, Hooks(turn, self.task)
         # A verdict is asked for outside the conversation. It is redacted and retried, on a state of its own.
         self.is_aside = bool(request.model_settings.get("aside"))
         self.state = MiddlewareState(
@@ -78,9 +81,10 @@ class ModelStep:
             try:
                 if not in_hand and await self.hooks.run("before_agent", self.state) == "end":
                     return "end"
-                while (jump := await self.hooks.run("before_model", self.state)) == "model":
-                    pass
-                return jump
+                for _ in range(MAX_JUMPS):  # a jump to the model starts these hooks again
+                    if (jump := await self.hooks.run("before_model", self.state)) != "model":
+                        return jump
+                raise RecursionError("it jumps back to the start of before_model for ever")
             except GraphBubbleUp:
                 raise
             except Exception:
@@ -113,7 +117,7 @@ class ModelStep:
         request: Any = lc.ModelRequest(
             model=self.request.model.routes[0].model,
             messages=state["messages"],
-            system_message=SystemMessage(self.request.system_prompt),
+            system_message=SystemMessage(self.task.role.agent.system_prompt),
             tools=list(self.tools),
             state=state,
             runtime=self.hooks.runtime,
@@ -131,9 +135,7 @@ class ModelStep:
         model = request.model.but(self.tools_to_offer(theirs.tools), theirs.model_settings, chat_model)
         request = request.override(model=model, messages=theirs.messages)
         if not self.is_aside:
-            request = request.override(
-                system_prompt=theirs.system_message.content if theirs.system_message else ""
-            )
+            request = request.override(system_prompt=whole_prompt(self.task.role, theirs.system_message))
             if theirs.tool_choice and "tool_choice" not in request.model_settings:
                 request = request.with_settings(tool_choice=theirs.tool_choice)
         if any(map(may_change_replies, self.hooks.middleware)):
@@ -152,15 +154,17 @@ class ModelStep:
         return lc.ModelResponse([response.message.model_copy(update={"id": str(uuid4())}, deep=True)])
 
     def tools_to_offer(self, chosen: list[Any]) -> list[Any]:
-        """Return the tools that middleware has chosen, and any that `must_call` demands."""
+        """Return the tools that middleware has chosen, and the one that `must_call` demands now."""
         own = self.task.role.tools
         names = [each.name for each in chosen if isinstance(each, BaseTool)]
         if unknown := [name for name in names if name not in own]:
             raise TypeError(f"it offers the tool {unknown[0]}, so list that in the agent's tools")
-        if "tool_choice" in self.request.model_settings and not own.keys() <= set(names):
-            return self.task.role.schemas
         unchanged = {id(each): own[each.name].schema for each in self.tools}
-        return [unchanged.get(id(each), each) for each in chosen]
+        offered = [unchanged.get(id(each), each) for each in chosen]
+        if "tool_choice" in self.request.model_settings:
+            due = tool_for(self.task.role, str(RequiredCalls(self.turn, self.task).due))
+            offered += [] if due.name in names else [due.schema]
+        return offered
 
     def response(self, known: set[str | None], jump: str | None) -> ModelResponse:
         """Make the response from the last reply in the state, be it the model's or the middleware's."""
@@ -202,14 +206,15 @@ class ModelStep:
             written = written.model_copy(update={"content": redacted(written.content)})
         reply, ending, call_errors = repair(written, self.task.history, may_call=not self.task.stateless)
         response = given_answer(reply.text, ending) if not reply.tool_calls else ModelResponse(reply)
-        if self.responses:  # what was wrong with the model's own calls still is
+        if self.responses:  # what was wrong with the model's own reply still is
             original = self.responses[-1]
+            response.fault = CUT_OFF if original.fault == CUT_OFF else response.fault
             faults = {original.message.tool_calls[at]["id"]: why for at, why in original.call_errors.items()}
             call_errors |= {
                 at: faults[it["id"]] for at, it in enumerate(reply.tool_calls) if it["id"] in faults
             }
         if self.responses or self.failure:
-            was_streamed = self.streaming and not any(map(may_change_replies, self.hooks.middleware))
+            was_streamed = self.turn.streaming and not any(map(may_change_replies, self.hooks.middleware))
             if was_streamed and not self.request.model_settings.get("hold_back"):
                 self.task.emit(events.Retry, "its middleware has changed the reply")
                 self.task.emit(events.Tokens, str(reply.text))
@@ -219,6 +224,19 @@ class ModelStep:
     def changes(self, reply: BaseMessage | None) -> dict[str, Any]:
         """Return this step's note. Its `setup` lets a retake reuse a step in which no model was asked."""
         return {"setup": digest(self.request.model.setup), **self.state.changes(reply)}
+
+
+def whole_prompt(role: Role, own: SystemMessage | None) -> Any:
+    """Put the team's shared instructions and the engine's paragraphs around what middleware has made."""
+    content = own.content if own else ""
+    if content == role.agent.system_prompt:
+        return role.prompt
+    around = f"\n\n{role.prompt}\n\n".split(f"\n\n{role.agent.system_prompt.strip()}\n\n", 1)
+    before, after = (text.strip() for text in around)
+    if isinstance(content, str):
+        return "\n\n".join(filter(None, [before, content, after]))
+    blocks = [[{"type": "text", "text": text}] if text else [] for text in (before, after)]
+    return [*blocks[0], *content, *blocks[1]]
 
 
 def as_langchain_tool(tool: Tool) -> BaseTool:
