@@ -5,6 +5,7 @@ Earlier features steer a call by its `model_settings`:
     tool_choice  the name of a tool that the model must call, or "any"
     schema       a JSON schema for the reply, which is then asked for with no tools on offer
     reminder     words to put at the end of the request. They are stored with the reply, and sent again.
+    is_remark    the reminder only remarks on the last result, and may stand below it
     aside        the request is no part of the agent's conversation, and offers no tools
     hold_back    the text may yet be refused, so it is not streamed
     trimmed      how many of the oldest messages were left out, to be recorded
@@ -40,6 +41,8 @@ class ModelCalls(StoredFeature):
         task, turn, settings = request.task, self.turn, dict(request.model_settings)
         reminder, hold_back = settings.pop("reminder", ""), settings.pop("hold_back", False)
         trimmed, start = settings.pop("trimmed", 0), time.time()
+        is_remark = settings.pop("is_remark", False) and not request.model.distrusts_results
+        note = {"reminder": reminder, "reminder_is_remark": is_remark}
         if settings.pop("aside", False):
             request = request.override(model=request.model.for_aside())
         if not hold_back:
@@ -50,9 +53,7 @@ class ModelCalls(StoredFeature):
                 task.emit(event, *fields)
 
         settings |= {"thread_id": task.thread_id, "emit": emit, "streaming": turn.streaming}
-        request = request.override(
-            messages=with_reminders(request.messages, reminder), model_settings=settings
-        )
+        request = request.override(messages=with_reminders(request.messages, note), model_settings=settings)
         begin_call(turn)
         try:
             raw = (await handler(request)).message
@@ -64,8 +65,7 @@ class ModelCalls(StoredFeature):
         reply, ending, call_errors = repair(raw, task.history, may_call=not task.stateless, tools=tools)
         for call in reply.tool_calls:
             call["name"] = match(call["name"], tools) or call["name"]  # in any letter case
-        note = {"model_calls": [made], "reminder": reminder}
-        return response_for(reply, ending, note=note, call_errors=call_errors)
+        return response_for(reply, ending, note=note | {"model_calls": [made]}, call_errors=call_errors)
 
     async def acheck_answer(self, answer: Answer) -> None:
         """Show an answer that was not streamed, now that every check has passed."""
@@ -82,20 +82,21 @@ class ModelCalls(StoredFeature):
         return history
 
 
-def with_reminders(messages: Messages, reminder: str) -> Messages:
+def with_reminders(messages: Messages, newest: dict[str, Any]) -> Messages:
     """Put each reminder where it stood when it was first sent, so that a request begins with the last one.
 
-    A reminder is in a user's turn, because models are taught to distrust instructions in a tool's result.
+    One that says what to write or call is in a user's turn, as a model may distrust a tool's result.
     """
     sent: list[BaseMessage] = []
-    may_join = False  # whether the last message is a user's that no request has ended on
+    last = ""  # the type of the last message, unless a request has ended on it
     for message in (*messages, None):
-        words = note_of(message).get("reminder") if message else reminder
-        if words and may_join:
+        note = note_of(message) if message else newest
+        words = note.get("reminder")
+        if words and (last == "human" or (last == "tool" and note.get("reminder_is_remark"))):
             sent[-1] = with_remark(sent[-1], words)
         elif words:
             sent.append(HumanMessage(words))
         if message and "set_aside" not in note_of(message):  # a model would only build on such a draft
             sent.append(message)
-        may_join = bool(message and message.type == "human")
+        last = message.type if message else ""
     return sent

@@ -19,6 +19,7 @@ from studio.core.messages import Messages
 from studio.errors import RunFailed, StudioError, log, notify
 from studio.models import client, network
 from studio.models.choice import Choice, choices, notify_once, plays_understudy
+from studio.models.claude import is_claude
 from studio.models.failures import TOO_LONG, is_bad_request, retry_after, status_of, was_cut
 from studio.models.route import Route
 from studio.models.wrappers import Unwrapped, unwrap
@@ -64,6 +65,8 @@ class Model:
         """Identifies the models and their addresses, so that what one agent learns of them holds for all."""
         self.setup = setup_of(role, self.routes)
         """Describes what a request depends on besides its messages."""
+        self.distrusts_results = any(is_claude(it.model) or "claude" in it.name.lower() for it in self.routes)
+        """Says that any words of the engine's must be in a user's turn, as Claude's documentation asks."""
         self.attempts = 1 if retries_by_itself(agent) else ATTEMPTS
         self._last_cut: str | None = None  # the thread of the last notice that input was cut
 

@@ -41,6 +41,16 @@ def test_a_reminder_stands_in_a_users_turn():
     assert sent(lead)[-1]["role"] == "user" and "write only ## B" in sent(lead)[-1]["content"]
 
 
+@pytest.mark.parametrize(("name", "role"), [("local", "tool"), ("anthropic/claude-haiku-4.5", "user")])
+def test_a_remark_that_nothing_is_left_to_write_stands_below_the_result_except_for_claude(name, role):
+    model = ScriptedModel([call("call_writer_agent", task="Write"), "## A", "Thanks."], model=name)
+    lead = lead_with_sections([]).but(model=model, sections="A")
+    Agency(lead).run("More", Agency(lead).run("Go").thread_id)
+    before = sent(lead, 1)
+    assert before[-1]["role"] == role and "already has A" in before[-1]["content"]
+    assert sent(lead)[: len(before)] == before
+
+
 @pytest.mark.parametrize(
     "complaint",
     ["Unexpected role 'user' after role 'tool'", "Conversation roles must alternate user/assistant/..."],

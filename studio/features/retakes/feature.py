@@ -37,7 +37,7 @@ from studio.text import digest
 MAY_REPEAT = "This is a retake, and its source may already have had this effect. Its result cannot be reused."
 # These keys of a reply's note shape the thread's later requests, so a reused reply keeps them.
 HOW_IT_WAS_ASKED = {"reminder", "room", "cleared_before", "summarised_before", "dropped", "changed"}
-HOW_IT_WAS_ASKED |= {"middleware", "prepares", "asks_again", "ended_by", "model_failed"}
+HOW_IT_WAS_ASKED |= {"reminder_is_remark", "middleware", "prepares", "asks_again", "ended_by", "model_failed"}
 
 
 class Retakes(StoredFeature):

@@ -22,7 +22,11 @@ class Sections(StoredFeature):
             task.role.agent.graph or request.model_settings.get("hold_back")
         ):
             correction = str(last.text) if kind_of(last) == "correction" else ""
-            request = request.with_settings(reminder=self.parts(task).reminder(correction), hold_back=True)
+            parts = self.parts(task)
+            is_whole = parts.offers.keys() >= set(parts.names)  # so there is nothing to ask of the model
+            request = request.with_settings(
+                reminder=parts.reminder(correction), is_remark=is_whole, hold_back=True
+            )
         return await handler(request)
 
     async def acheck_answer(self, answer: Answer) -> None:
