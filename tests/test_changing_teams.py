@@ -51,6 +51,7 @@ def test_a_running_worker_reads_its_team_again_for_a_job_that_was_sent_to_a_newe
         ({"system_prompt": "Edit with care."}, True),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_worker_that_cannot_catch_up_leaves_the_job_for_one_that_can(change, worker_first, log):
     old = Agency.load().but()
     new = old.but(editor=change)

@@ -66,6 +66,7 @@ def test_two_projects_with_the_same_agents_share_no_key_and_no_queue(make):
     assert state(waiting) == "queued"
 
 
+@pytest.mark.exhaustive
 def test_a_project_lists_finds_and_deletes_only_its_own_runs():
     ours, theirs = (
         by_init(name).run(ORDER, key="1042", context={"project": "x"}) for name in ("ours", "theirs")

@@ -142,6 +142,7 @@ def test_forty_films_finish_on_three_workers_though_one_is_killed(server, start,
 @pytest.mark.parametrize(
     ("how", "code"), sample([(signal.SIGTERM, 0), (signal.SIGINT, 130)], (signal.SIGTERM, 0))
 )
+@pytest.mark.exhaustive
 def test_a_stopped_worker_hands_its_job_back_at_once(server, poet, start, sql, tmp_path, how, code):
     (tmp_path / "poet.yml").write_text("system_prompt: Write.")
     held, thread_id = server.hold(1), submit(poet, "An ode")

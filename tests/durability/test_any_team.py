@@ -10,6 +10,7 @@ from itertools import count
 from unittest import mock
 
 import psycopg
+import pytest
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
@@ -275,6 +276,7 @@ def test_any_team_with_any_replies_and_stops_ends_with_nothing_lost_or_repeated(
     suppress_health_check=list(HealthCheck),
 )
 @given(cases())
+@pytest.mark.exhaustive
 def test_an_unchanged_retake_of_any_team_equals_its_source(case):
     team, script, steps, streamed = case
     play, chance = Play(team, script, streamed), iter(steps * 40)

@@ -61,6 +61,7 @@ def test_a_key_is_checked_and_is_free_again_after_a_delete():
     assert agency.run("three", key=7).thread_id != first.thread_id
 
 
+@pytest.mark.exhaustive
 def test_runs_are_filtered_by_state_time_and_context(start):
     agency = Agency(agent("desk", echo))
     old = agency.run("old").thread_id

@@ -126,6 +126,7 @@ def pgbouncer(mode, folder, in_turn=0):
 @pytest.mark.skipif(not PGBOUNCER, reason="PgBouncer is not installed")
 @pytest.mark.parametrize("warm", sample([0, 2, 4], 2))
 @pytest.mark.parametrize("in_turn", [0, 1], ids=["last-used", "round-robin"])
+@pytest.mark.exhaustive
 def test_pgbouncer_in_transaction_mode_is_refused_with_the_reason(
     solo, server, start, tmp_path, monkeypatch, warm, in_turn
 ):

@@ -114,6 +114,7 @@ def test_after_a_kill_at_any_call_a_new_message_works(team, number, start):
 
 
 @pytest.mark.parametrize("team", sample(["film", "company", "unwilling"], "company"), indirect=True)
+@pytest.mark.exhaustive
 def test_a_run_that_is_killed_between_calls_after_every_single_write_pays_for_nothing_twice(team, start):
     """Each life stores the run's row, then one step more, and dies."""
     start(1, "run", IDEA, through=dying_after_write).wait(-signal.SIGKILL)

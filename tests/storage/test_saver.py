@@ -1,6 +1,7 @@
 import random
 
 import psycopg
+import pytest
 
 from studio import Agency
 from tests.scripts import agent, echo
@@ -8,6 +9,7 @@ from tests.scripts import agent, echo
 TABLES = ("checkpoints", "checkpoint_writes", "checkpoint_blobs", "studio_runs", "studio_prompts")
 
 
+@pytest.mark.exhaustive
 def test_stored_bytes_grow_in_step_with_the_text(fresh_database):
     chance = random.Random(0)
     agency, sizes = Agency(agent("boss", lambda _: chance.randbytes(1024).hex())), {}

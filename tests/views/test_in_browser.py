@@ -77,6 +77,7 @@ def test_a_film_is_run_read_and_approved_from_the_explorer(outputs):
 
 
 @pytest.mark.parametrize("cell", [2, 3], ids=["explorer", "run"])
+@pytest.mark.exhaustive
 def test_a_models_html_shows_as_text_in_a_notebook(outputs, cell):
     assert_inert(outputs.nth(cell))
 
