@@ -113,9 +113,8 @@ class ServersTool(BaseTool):
                 f"{self.name} did not finish in {self.limit} seconds. It may still do its work."
             ) from None
         except ToolException as error:
-            said = getattr(
-                error.__cause__, "message", ""
-            )  # of a JSON-RPC error, LangChain gives only the code
+            # Of a JSON-RPC error, LangChain gives only the code.
+            said = getattr(error.__cause__, "message", "")
             raise ToolException(redacted(f"{error} {said}".strip())) from None
         return content or as_text(artifact["structured_content"] if artifact else "(no content)"), artifact
 

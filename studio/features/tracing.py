@@ -34,7 +34,14 @@ def trace_only(added: RunnableConfig | None = None) -> Iterator[None]:
     """Pass the trace down, and no more. LangChain would pass a node's whole config, limits and all."""
     merged: Any = merge_configs(var_child_runnable_config.get(), added)
     trace: Any = {key: merged[key] for key in TRACE_KEYS if key in merged}
-    before = var_child_runnable_config.set(trace)
+    with configured(trace):
+        yield
+
+
+@contextmanager
+def configured(config: RunnableConfig | None) -> Iterator[None]:
+    """Make this the config that LangChain's models and tools find inside the block."""
+    before = var_child_runnable_config.set(config)
     try:
         yield
     finally:

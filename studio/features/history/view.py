@@ -67,16 +67,12 @@ class View:
             shown.insert(place, (self.summarised_before - 1, self.summary))
         return shown
 
-    def size(self) -> int:
-        """Return how much is to be sent."""
-        return sum(size_of(message) for _, message in self.shown())
-
     def make_room(self) -> int:
         """Leave out results as needed. Returns the position up to which a summary is needed too, or 0."""
-        size = self.size() if self.room < float("inf") else 0
+        shown = self.shown() if self.room < float("inf") else []
+        size = total_size(shown)
         if size <= self.room:
             return 0
-        shown = self.shown()
         last_reply = max((at for at, message in shown if message.type == "ai"), default=0)
         for at, message in shown[:-1]:
             if size <= (self.room / 2 if at < last_reply else self.room):  # unread ones go only if they must
@@ -100,7 +96,8 @@ class View:
 
     def try_less(self, *, too_long: bool) -> bool:
         """Have less sent, now that a request was refused. Returns False if nothing more can go."""
-        shown, size = self.shown(), self.size()
+        shown = self.shown()
+        size = total_size(shown)
         has_been_read = any("model_calls" in note_of(each) for each in self.history if each.type == "ai")
         largest = max((size_of(message) for at, message in shown if at or not has_been_read), default=0)
         unread = refused.unread_tasks(self.history) | {self.history[self.current].id}
@@ -108,7 +105,7 @@ class View:
         if too_long and largest < size * 3 / 4:  # no one message is the cause, however often it was sent
             self.room = size * 4 // 5
             self.had_files |= any(refused.has_files(message) for _, message in shown)
-            if self.make_room() or self.size() < size:
+            if self.make_room() or total_size(self.shown()) < size:
                 return True
         ids = {message.id for _, message in shown}
         sent = [message for message in self.history if message.id in ids]
@@ -138,6 +135,11 @@ def with_positions(history: Messages, messages: Messages) -> Iterator[tuple[int,
 def size_of(message: BaseMessage) -> int:
     """Estimate the bytes that a message takes up, with something for its ids and for any files."""
     return refused.weight(message) + (4000 if refused.has_files(message) else 50)
+
+
+def total_size(shown: list[tuple[int, BaseMessage]]) -> int:
+    """Add up the sizes of the messages that are to be sent."""
+    return sum(size_of(message) for _, message in shown)
 
 
 def cleared(result: BaseMessage) -> BaseMessage:

@@ -2,12 +2,10 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import merge_configs, var_child_runnable_config
 from langgraph.errors import GraphBubbleUp
 
@@ -17,6 +15,7 @@ from studio.features.middleware.state import MiddlewareState
 from studio.features.shared.metering import Meter
 from studio.features.shared.runtime import users_runtime
 from studio.features.shared.turn import StoredTurn
+from studio.features.tracing import configured
 from studio.storage.event_loop import block_on
 
 Inner = Callable[[Any], Awaitable[Any]]
@@ -101,13 +100,3 @@ class ThreadsWork:
             return await handler(request)
 
         return block_on(work())
-
-
-@contextmanager
-def configured(config: RunnableConfig | None) -> Iterator[None]:
-    """Make this the config that LangChain's models and tools find inside the block."""
-    before = var_child_runnable_config.set(config)
-    try:
-        yield
-    finally:
-        var_child_runnable_config.reset(before)
