@@ -54,6 +54,15 @@ def same_names_throughout(report: str) -> None:
         must_name(hero(report), report, heading)
 
 
+def has_changed(report: str, task: str, previous: str) -> None:
+    """A revision differs from the report before it. A small model often hands the old one back."""
+    if report == previous:
+        change = task.splitlines()[0]
+        raise ValueError(
+            f"Nothing in it has changed. Write it again with no (unchanged), and do this: {change}"
+        )
+
+
 def scenes_follow_the_hero(report: str, task: str) -> None:
     """The scenes are about the hero of the script, which is attached to the director's task."""
     must_name(hero(task), report, "Scenes")

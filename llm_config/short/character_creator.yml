@@ -1,5 +1,5 @@
 name: character_creator
-description: Writes the cast of a story. Needs the whole story.
+description: Writes the cast of a story. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
 temperature: 0.7
 config: {prompt_cache_key: character_creator, reasoning_effort: none}

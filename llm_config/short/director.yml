@@ -1,11 +1,11 @@
 name: director
-description: Turns an approved script into a production plan, scene by scene. Needs the whole script.
+description: Plans the shoot, and owns the look, the scenes and the schedule. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
 temperature: 0
 config: {prompt_cache_key: director, reasoning_effort: none}
 delegates_to: [scene_planner]
 must_call: [scene_planner]
-receives: [task, screenwriter]
+receives: [screenwriter, task]
 sections: [Look and sound, Scenes, Schedule]
 system_prompt: |
   Role: you are the director of a short film. You are given an approved script, and you keep to it.

@@ -10,6 +10,7 @@ sections: [Title, Concept, Story, Ending, Cast, Script notes, Look and sound, Sc
 check_output: ../checks.py:same_names_throughout
 reviews:
   screenwriter:
+    - ../checks.py:has_changed
     - ../checks.py:same_names_throughout
     - The ending follows from the story.
     - The script is about the idea in the task, and keeps each event and restriction that the task gives.

@@ -1,5 +1,5 @@
 name: story_generator
-description: Writes the story of a short film from an idea.
+description: Writes the story of a short film from an idea. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
 temperature: 0.9
 config: {prompt_cache_key: story_generator, reasoning_effort: none}
@@ -12,6 +12,7 @@ system_prompt: |
 
   Report format: these four headings, word for word, and nothing else, in under 120 words.
   The concept is one sentence, and so is the ending. The story is one short paragraph that begins with the hero's name.
+  It stops at the hardest moment, so that only the ending says how it turns out.
   ## Title
   ## Concept
   ## Story

@@ -114,10 +114,10 @@ def asked_for(function: Callable[..., Any], **offered: Any) -> dict[str, Any]:
     return {name: deepcopy(value) for name, value in offered.items() if name in names}
 
 
-async def run_check(function: Callable[..., Any], value: Any, name: str, *, task: str, context: Any) -> None:
+async def run_check(function: Callable[..., Any], value: Any, name: str, **offered: Any) -> None:
     """Raise `ModelRetry` if the function refuses the value, and `RunFailed` if it is itself at fault."""
     try:
-        verdict = await asyncio.to_thread(function, value, **asked_for(function, task=task, context=context))
+        verdict = await asyncio.to_thread(function, value, **asked_for(function, **offered))
         if inspect.isawaitable(verdict):
             verdict = await verdict
     except ValidationError as error:  # from a Pydantic model of the check's own, not from `output_type`

@@ -24,11 +24,11 @@ from tests.models.servers import ollama
 
 # No prompt was tuned on these. Tune on others, or the table stops meaning anything.
 SHORT = {
-    "A ferry captain's daughter must steer the last crossing of the winter": (
-        "New ending: the ferry turns back, and never arrives."
+    "A girl flies her late grandfather's kite in a contest": (
+        "New ending: the string snaps, and the kite is lost."
     ),
-    "A taxi driver finds a cello on the back seat": "Rename the hero to Ignatius.",
-    "A beekeeper loses her last hive on the day of the village fair": "Fewer scenes, please: only two.",
+    "A window cleaner sees a burglary on the tenth floor": "Rename the hero to Ignatius.",
+    "A shepherd gets lost in a shopping centre": "Fewer scenes, please: only two.",
 }
 FULL = {"A night baker finds a stranger asleep in her shop, and does not call the police": None}
 TEAM = settings.packaged("llm_config")

@@ -309,3 +309,17 @@ def test_a_code_review_cannot_end_done_while_its_real_tests_fail(tmp_path, fixes
     lead = agent("lead", [call("call_fixer_agent", task="Mend add."), "Approved."], **keys)
     assert Agency(lead).run("Review", context={"repo": str(tmp_path)}).state == state
     assert "-1 != 5" in said(fixer, "user")[1]
+
+
+def test_a_criterion_is_given_the_threads_previous_report_and_the_mark_is_not_offered_again():
+    def has_changed(report, previous):
+        if report == previous:
+            raise ValueError("Write it again with no (unchanged).")
+
+    replies = [WRITE, "Done.", again("call_writer_agent", "Say Friday."), "Done."]
+    drafts = ["## Day\nMonday", "## Day\n(unchanged)", "## Day\nFriday"]
+    agency, _, writer = team(replies, drafts, has_changed, writer={"sections": ["Day"]})
+    run = agency.run("Again", agency.run("Go").thread_id)
+
+    assert [each.met for each in run.reviews] == [True, False, True]
+    assert "You may keep" in said(writer, "user", 1)[-1] and "You may keep" not in said(writer, "user")[-1]

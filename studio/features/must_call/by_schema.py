@@ -18,9 +18,10 @@ from studio.models.text_json import extract_json, parse_json
 
 NOBODY = "nobody"
 # Shown the schema of a task, a small model writes out again what is attached for it.
-BRIEF = """Brief it in a few sentences of your own: what you want from its part of the work.
+BRIEF = """Brief it in your own words: what you want from its part of the work.
 Reply in JSON: {"task": YOUR BRIEF}"""
-CHANGE = """Tell it all that has to change, and why.
+# Asked for "all that has to change", it invents changes and loses the one that was wanted.
+CHANGE = """Tell it the change that you were asked for, in the same words. Add no changes of your own.
 Reply in JSON: {"task": THE CHANGES}"""
 Question = tuple[str, dict[str, Any]]  # words and a schema. The model sees only the words.
 

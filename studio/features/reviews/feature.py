@@ -84,23 +84,29 @@ class Reviews(StoredFeature):
 
         for function in criteria:
             if callable(function):
-                reason = await self.refusal(function, str(first.call.agent), given, report)
+                offered = {"task": given, "previous": report_before(task.history, first)}
+                reason = await self.refusal(function, str(first.call.agent), report, offered)
                 if reason:
                     return verdict(ModelResponse(AIMessage(reason)), task, review, reason, name_of(function))
         if not sentences:
             return verdict(ModelResponse(AIMessage("Accepted.")), task, review, "", "functions")
 
         revised = last is not first or bool(first.call.arguments.get("thread_id"))
-        response = await handler(judge.question(request, sentences, given, report, revised=revised))
+        asking = request.override(
+            system_prompt=judge.prompt_for(sentences),
+            messages=[judge.question(given, report, revised=revised)],
+            model_settings={"schema": judge.SCHEMA, "aside": True, "hold_back": True},
+        )
+        response = await handler(asking)
         model = response.note["model_calls"][0]["model"] if response.note["model_calls"] else "middleware"
         return verdict(response, task, review, judge.reason_in(response, sentences), model)
 
-    async def refusal(self, function: Any, worker: str, given: str, report: str) -> str:
+    async def refusal(self, function: Any, worker: str, report: str, offered: dict[str, str]) -> str:
         """Say why a function refuses a report, if it does. A fault in the function stops the turn."""
         try:
             value = parse_answer(self.turn.roles[worker].agent, report)
             name = f"The criterion {name_of(function)} for {worker}"
-            await run_check(function, value, name, task=given, context=self.turn.row.context)
+            await run_check(function, value, name, **offered, context=self.turn.row.context)
         except (ModelRetry, ValueError) as refusal:
             return str(refusal)
         except RunFailed as failure:
@@ -125,6 +131,14 @@ def verdict(response: ModelResponse, task: Task, review: list[Round], reason: st
     return ModelResponse(response.message, note, kind="draft")
 
 
+def report_before(history: Messages, first: Round) -> str:
+    """Return the last report on the thread that a call continues, or nothing if it starts one."""
+    rounds = (each for review in rounds_in(history[: first.at]) for each in review if has_report(each))
+    theirs = [each for each in rounds if each.call.thread_id == first.call.thread_id and each.call.thread_id]
+    last = max(theirs, key=lambda each: each.at, default=None)
+    return report_in(last.result) if last and last.result else ""
+
+
 def arguments_of(task: Task, first: Round) -> dict[str, Any]:
     """Return the arguments with which a call was delivered."""
     arguments, so_far = first.call.arguments, task.history[: first.at + 1]
@@ -144,7 +158,9 @@ def revision(task: Task, review: list[Round]) -> ToolCall:
     """Make the call that asks for one report again, on its own thread if it has one."""
     call, last, arguments = review[0].call, review[-1], arguments_of(task, review[0])
     assert last.result and last.verdict
-    text = f"Your report is sent back. {last.verdict['reason']}\nMend that, and give your whole report again."
+    # An agent with sections may keep those that need no change, and is told so.
+    how = "" if task.turn.roles[str(call.agent)].agent.sections else ", and give your whole report again"
+    text = f"Your report is sent back. {last.verdict['reason']}\nMend that{how}."
     if not is_delegation(call.tool, call.agent):
         arguments = arguments | {"message": text}
     elif call.thread_id:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from langchain_core.messages import HumanMessage
 
-from studio.core.hooks import ModelRequest, ModelResponse
+from studio.core.hooks import ModelResponse
 from studio.features.must_call.by_schema import object_in
 from studio.features.shared.attachments import as_quote
 
@@ -27,20 +27,19 @@ FIELDS = {
     "contradiction": {"type": "string"},
     "decision": {"type": "string", "enum": ["approve", "send back"]},
 }
+SCHEMA = {"type": "object", "properties": FIELDS, "required": list(FIELDS)}
 UNREADABLE = "The reviewer's verdict could not be read."
 
 
-def question(
-    request: ModelRequest, criteria: Sequence[str], task: str, report: str, *, revised: bool
-) -> ModelRequest:
-    """Make the request for a verdict. It holds nothing of the reviewer's own conversation."""
+def prompt_for(criteria: Sequence[str]) -> str:
+    """Write the system prompt of a request for a verdict."""
+    return PROMPT.format(criteria="\n".join(f"- {each}" for each in criteria))
+
+
+def question(task: str, report: str, *, revised: bool = False) -> HumanMessage:
+    """Write the one message of that request. It holds nothing of the reviewer's own conversation."""
     title = "The revised report:" if revised else "The report:"
-    schema = {"type": "object", "properties": FIELDS, "required": list(FIELDS)}
-    return request.override(
-        system_prompt=PROMPT.format(criteria="\n".join(f"- {each}" for each in criteria)),
-        messages=[HumanMessage(f"The task:{as_quote(task)}{title}{as_quote(report)}{QUESTION}")],
-        model_settings={"schema": schema, "aside": True, "hold_back": True},
-    )
+    return HumanMessage(f"The task:{as_quote(task)}{title}{as_quote(report)}{QUESTION}")
 
 
 def reason_in(response: ModelResponse, criteria: Sequence[str]) -> str:

@@ -125,7 +125,10 @@ class ReportParts:
                 texts[name], filled[name] = self.earlier[name], OWN_ANSWER
             elif own and not says_unchanged(own):
                 if any(map(says_unchanged, own.splitlines())):
-                    raise ModelRetry(f"Under ## {name}, write either {UNCHANGED} alone or the whole section.")
+                    raise ModelRetry(
+                        f"Under ## {name}, {UNCHANGED} stands beside other text. "
+                        "Leave that line out, and write the whole section."
+                    )
                 texts[name] = self._expanded(own)
             elif offer:
                 texts[name], filled[name] = self._fitted(offer.text), offer.source
@@ -194,7 +197,11 @@ class ReportParts:
             words.append(f"To deliver it as it is, answer with this one line: ## {done[0]}")
         elif self.earlier:
             words.append(f"Your report needs all its headings again: {listed(left)}")
-        if keepable := [name for name in left if name in self.earlier]:
+        keepable = [name for name in left if name in self.earlier]
+        if keepable and UNCHANGED in correction + text_in(without_attached(self.in_hand[0])):
+            # It has just been told not to use the mark. Offered it here, a small model would use it again.
+            return f"{' '.join(words)}. Write each one out, changed so that it agrees with your task."
+        if keepable:
             return (
                 f"{' '.join(words)}\nYou may keep {', '.join(keepable)} from your last report: "
                 f"under a heading whose text needs no change, write only {UNCHANGED}. "
