@@ -37,11 +37,16 @@ def sentences(text: str) -> list[str]:
     return re.split(r"(?<=[.!?])\s+|\n+", text.strip())
 
 
+def request_in(text: str) -> str:
+    """Return on one line all that a message says before its first heading."""
+    line = " ".join(HEADING.split(text.strip())[0].split())
+    return line.replace("{", "(").replace("}", ")")  # quoted back, it must not be a slot or a reference
+
+
 def opening(text: str) -> str:
     """Return a message's first paragraph on one short line, which is the request without its attachments."""
-    paragraph = HEADING.split(text.strip()[:2000])[0].split("\n\n")[0] or text[:2000].replace("#", "")
-    line = " ".join(RANDOM_ID.sub("…", paragraph).split())
-    line = line.replace("{", "(").replace("}", ")")  # quoted back, it must not be a slot or a reference
+    line = request_in(text.strip()[:2000].split("\n\n")[0]) or request_in(re.sub(r"[#\s]+", " ", text[:2000]))
+    line = RANDOM_ID.sub("…", line)
     return line if len(line) <= 200 else line[:200].rsplit(" ", 1)[0] + "…"
 
 

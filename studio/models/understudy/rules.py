@@ -4,6 +4,7 @@
 2. Answer under the headings that the system prompt asks for, building on the words of the task.
 3. Where the prompt has a quality bar, or in a review, send a first report back once, on the same thread.
 4. Once there is work, take every message as a note on it, and pass it to the matching threads.
+   If the note changes nothing, say so.
 5. Take phrases from a data file beside the team, where there is one.
 """
 
@@ -25,6 +26,7 @@ from studio.models.understudy.outline import (
     facts,
     key,
     opening,
+    request_in,
     sections,
     sentences,
     stems,
@@ -41,7 +43,9 @@ STOPS = re.compile(r"(fails|error|rejected)[^.]{0,80}\bstop\b", re.I)
 TOGETHER = re.compile(r"in parallel|at the same time", re.I)
 REVISE = re.compile(r"(?:please |now )*(?:revise|rewrite|shorten|change|make) (it|your|the \w+)\b", re.I)
 QUESTION = re.compile(r"(?:^|[.,] )(what|who|which|where|when|why|how|do you|did)\b(?! if).*\?$", re.I)
-NO_WORK = re.compile(r"All I (was|have been) given|^Earlier you said")  # its own words, when it wrote nothing
+SHORTER = re.compile(r"(please )?(make it shorter|shorten it|shorter)(,? please)?[.!]*", re.I)
+NO_WORK = re.compile(r"All I was given|only hands your words back|^Earlier you said")  # it wrote nothing new
+CANNOT = "The understudy cannot act on {}. A real model would."
 TASK_FIELDS = ("task", "message", "request", "brief", "input", "text", "content")
 NOT_DONE = "## Not done"
 # What the engine writes into a request for an agent with contracts.
@@ -57,6 +61,8 @@ REMINDER = re.compile(
 REMARK = re.compile(
     r"(?:\A|\n\n)(This report is incomplete\. .*|Call .* again, as its last report is out of date\.)\Z"
 )
+CORRECTION = re.compile(r" Give your whole answer again[^.]*\.\Z")
+SENT_BACK = ("Your report is sent back.", "Revise your report.")
 BY_SCHEMA = re.compile(
     r"(?:\A|\n\n)(?:Who has work to do on this\?|Now call ).*\nReply (?:in JSON|with its).*", re.S
 )
@@ -128,6 +134,7 @@ class Chat:
         self.unattached = ""  # the latest of them, without its attachments
         self.brief_position = 0  # the place in `said` of the message that the work began with
         self.draft = ""  # the latest report on that brief
+        self.last_answer = ""
         self.results: list[Result] = []
         self.recent: list[Result] = []  # the results since the latest message
         self.reports: dict[str, Result] = {}  # the latest good result from each source
@@ -164,8 +171,8 @@ class Chat:
             text = REMARK.sub("", REMINDER.sub("", BY_SCHEMA.sub("", text_of(message))))
             if message["role"] in ("system", "developer"):
                 self.prompt += text + "\n"
-            elif message["role"] == "user" and not text and text_of(message):
-                continue  # it is only a reminder from the engine
+            elif message["role"] == "user" and ((not text and text_of(message)) or CORRECTION.search(text)):
+                continue  # these are the engine's words, and not the user's
             elif message["role"] == "user":
                 self.said.append(ATTACHED.sub("\n\n", text))
                 self.unattached = ATTACHED.split(text)[0]
@@ -181,7 +188,7 @@ class Chat:
                     self.reports[source] = result
                     self.hold(result.body)
             elif NO_WORK.search(text) and not self.draft:
-                self.brief_position = len(self.said)
+                self.brief_position, self.last_answer = len(self.said), text
             elif not (message.get("tool_calls") or text.startswith('{"call"')):  # the latter is no answer
                 in_full = re.sub(r"\{\{report:([^{}]+)\}\}", lambda name: self.report_of(name[1]), text)
                 self.hold(in_full)
@@ -211,10 +218,15 @@ class Chat:
         return failed and STOPS.search(self.contract) is not None
 
     @property
+    def shortens(self) -> bool:
+        """Say whether the message only asks for a shorter form of an answer that has no headings."""
+        return bool(self.last_answer and SHORTER.fullmatch(self.message.strip()))
+
+    @property
     def lacks_draft(self) -> bool:
         """Say whether the message asks to revise something that the conversation does not hold."""
         wanted = REVISE.match(self.ask)
-        if self.is_note or sections(self.message) or not wanted:
+        if self.is_note or sections(self.message) or not wanted or self.writer.found or self.shortens:
             return False
         named = key(wanted[1]).removeprefix("the_")
         return named in {"it", "your", "draft", *self.headings, *self.phrases.headings}
@@ -376,6 +388,8 @@ def prose(chat: Chat) -> str:
         bodies = [r.body if sections(r.body) else f"From {r.source}: {r.body}" for r in reports]
         return "\n\n".join(bodies + not_done)
     headings = chat.headings or chat.writer.implied_headings(chat.ask, chat.contract, chat.draft)
+    if chat.shortens and not headings:
+        return sentences(chat.last_answer)[0]
     asks = QUESTION.search(chat.ask) is not None
     if not headings or (asks and chat.is_note and not chat.headings):
         return recall(chat.said, chat.draft, asks)
@@ -386,7 +400,17 @@ def prose(chat: Chat) -> str:
         has_more = below and key(below.heading) not in chat.required
         if short := part if has_more else shortened(chat, part):
             new.append(short)
-    return "\n\n".join(filter(None, [written(new), *not_done])) or written(parts[-1:])
+    return "\n\n".join(filter(None, [admission(chat, parts), written(new), *not_done])) or written(parts[-1:])
+
+
+def admission(chat: Chat, parts: list[Section]) -> str:
+    """Say that a note has changed nothing, here or with the first agent that it was passed to."""
+    before = sections(chat.draft or chat.message) if chat.is_note or REVISE.match(chat.ask) else {}
+    is_same = before and all(before.get(key(part.heading), part).body == part.body for part in parts)
+    owner = chat.recent[0].body if chat.is_note and chat.recent else ""
+    if chat.stopped or not (is_same or owner.startswith(CANNOT.partition("{")[0])):
+        return ""
+    return CANNOT.format("a review" if chat.ask.startswith(SENT_BACK) else f"the note “{chat.ask}”")
 
 
 def shortened(chat: Chat, part: Section) -> Section | None:
@@ -418,8 +442,7 @@ def report(chat: Chat, headings: dict[str, str]) -> list[Section]:
         draft = sections(chat.draft or chat.message)
         theirs = sections(*(result.body for result in chat.reports.values())) if came else {}
         mine = {name: draft[name] for name in headings if name in draft and name not in theirs}
-        must_change = not came and not (foreseen and sections(chat.message))
-        draft |= chat.writer.revise(mine, chat.ask, must=must_change)
+        draft |= chat.writer.revise(mine, request_in(chat.unattached))
     parts = {}
     for name, heading in headings.items():
         if part := came.get(name) or draft.get(name):

@@ -110,8 +110,8 @@ class Writer:
                 return kept | named
         return kept or {key(name): f"## {name}" for name in self.phrases.usual if self.found}
 
-    def revise(self, draft: dict[str, Section], note: str, *, must: bool) -> dict[str, Section]:
-        """Return the sections that a note changes. If one must and no phrase fits, the nearest quotes it."""
+    def revise(self, draft: dict[str, Section], note: str) -> dict[str, Section]:
+        """Return the sections that the phrase file changes for a note."""
         self.known |= {name: part.body for name, part in draft.items()} | {"note": note}
         notes = self.add(self.phrases.notes, note)
         changed: dict[str, Section] = {}
@@ -119,9 +119,6 @@ class Writer:
             if body := next((text for text in self.choices(name, notes) if text != part.body), None):
                 changed[name] = Section(part.heading, body)
                 self.known |= {name: body, "changed": " and ".join(changed).replace("_", " ")}
-        if must and draft and not changed:
-            name = max(draft, key=lambda name: len(stems(name) & stems(note)))
-            changed[name] = Section(draft[name].heading, f"{draft[name].body} Revised for the note “{note}”")
         return changed
 
 
@@ -148,7 +145,9 @@ def recall(said: Sequence[str], draft: str, is_question: bool) -> str:
     """With nothing to write, show what the conversation holds, and so what a model could remember."""
     ask = opening(said[-1])
     if len(said) == 1:
-        return f"{'I cannot tell' if is_question else 'Noted'}. All I have been given here is: “{ask}”"
+        if is_question:
+            return f"I cannot tell. All I was given is: “{ask}”"
+        return f"{shaped(ask, 'sentence')} (The understudy only hands your words back.)"
     lines = [("you said", opening(text)) for text in said[:-1]]
     lines += [("I wrote", f"{name}: {opening(part.body)}") for name, part in sections(draft).items()]
     who, line = max(lines, key=lambda pair: len(stems(pair[1]) & stems(ask)))
