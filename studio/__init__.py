@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from studio.agent import Agent, Handoff, SendMessage
     from studio.cli.shortcuts import run_main_agent, status, visualize_subagents
     from studio.errors import ConfigError, DatabaseError, RunFailed, StudioError, UnknownThread, UsageError
+    from studio.evaluation.results import Evaluation, load_evaluation
+    from studio.evaluation.running import evaluate
     from studio.models.client import chat_model
     from studio.models.scripted import ScriptedModel
     from studio.run import Run, awatch, compare, delete_run, list_runs, load_run, watch
@@ -24,6 +26,8 @@ NAMES_BY_MODULE = {
     "agency": ["Agency"],
     "agent": ["Agent", "Handoff", "SendMessage"],
     "errors": ["ConfigError", "DatabaseError", "RunFailed", "StudioError", "UnknownThread", "UsageError"],
+    "evaluation.results": ["Evaluation", "load_evaluation"],
+    "evaluation.running": ["evaluate"],
     "models.scripted": ["ScriptedModel"],
     "run": ["Run", "awatch", "compare", "delete_run", "list_runs", "load_run", "watch"],
     "models.client": ["chat_model"],
@@ -34,10 +38,10 @@ NAMES_BY_MODULE = {
 }
 # fmt: off
 __all__ = [
-    "Agency", "Agent", "Budget", "ConfigError", "DatabaseError", "Handoff", "Price", "Run", "RunFailed",
-    "ScriptedModel", "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError", "awatch",
-    "chat_model", "checkpointer", "compare", "delete_run", "events", "list_runs", "load_run",
-    "run_main_agent", "status", "visualize_subagents", "watch",
+    "Agency", "Agent", "Budget", "ConfigError", "DatabaseError", "Evaluation", "Handoff", "Price", "Run",
+    "RunFailed", "ScriptedModel", "SendMessage", "StudioError", "UnknownThread", "Usage", "UsageError",
+    "awatch", "chat_model", "checkpointer", "compare", "delete_run", "evaluate", "events", "list_runs",
+    "load_evaluation", "load_run", "run_main_agent", "status", "visualize_subagents", "watch",
 ]
 # fmt: on
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.store.base import BaseStore
 
@@ -15,6 +16,7 @@ from studio.config.loading import load_team
 from studio.config.team import Team
 from studio.events import Event, Finished
 from studio.run import Run
+from studio.runner.as_graph import TeamGraph
 from studio.runner.read_only import to_read
 from studio.runner.request import Request
 from studio.runner.retakes import Retake
@@ -148,6 +150,7 @@ class Agency(Team):
         self,
         source: Source,
         *,
+        turns: int | None = None,
         redo: Redo = (),
         offline: bool = False,
         run_tools: bool = False,
@@ -155,24 +158,26 @@ class Agency(Team):
     ) -> Run:
         """Play a run's messages again as a new run, and pay only for the requests that differ.
 
-        `source` is a run, its thread id, or its saved file. `redo` names agents to ask again in any case.
-        With `offline`, a request that differs fails the run. A tool whose result cannot be reused waits for
+        `source` is a run, its thread id, or its saved file. With `turns`, only that many messages are played,
+        so that you can go on differently from there. `redo` names agents to ask again in any case. With
+        `offline`, a request that differs fails the run. A tool whose result cannot be reused waits for
         approval, unless `run_tools` is true. The other options are `context`, `budget` and `config`.
         """
-        retake = Retake(source, redo, offline, run_tools)
+        retake = Retake(source, redo, offline, run_tools, turns)
         return block_on(self._run_turn(Request(None, retake=retake, **options)))
 
     async def aretake(
         self,
         source: Source,
         *,
+        turns: int | None = None,
         redo: Redo = (),
         offline: bool = False,
         run_tools: bool = False,
         **options: Any,
     ) -> Run:
         """The async form of `retake`."""
-        retake = Retake(source, redo, offline, run_tools)
+        retake = Retake(source, redo, offline, run_tools, turns)
         return await await_on(self._run_turn(Request(None, retake=retake, **options)))
 
     def stream(
@@ -216,6 +221,21 @@ class Agency(Team):
         Use it to draw the graph and to inspect threads with `get_state`. It refuses to run or update them.
         """
         return to_read(self.exact_name(name or self.entries[0]))
+
+    def as_graph(
+        self,
+        *,
+        checkpointer: BaseCheckpointSaver[Any] | None = None,
+        key_prefix: str = "",
+        context: Callable[[Any], Any] | None = None,
+    ) -> CompiledStateGraph[Any, Any, Any, Any]:
+        """Return the team as a LangGraph graph over `messages`, for a larger graph or for `langgraph dev`.
+
+        The caller's `thread_id`, after any `key_prefix`, is the run's key. An approval is an `interrupt`,
+        for which a graph that runs on its own needs a `checkpointer`. `context` is a function that picks the
+        run's context from the graph's. None is passed on by default, since a run stores its context.
+        """
+        return TeamGraph(self, key_prefix, context).compile(checkpointer)
 
     async def _run_turn(self, request: Request, emit: Callable[[Event], None] = lambda _: None) -> Run:
         """Run one turn, pass each event to `emit`, and end with `Finished`."""

@@ -49,11 +49,12 @@ class UnknownThread(UsageError):
     """No stored run has this id or key."""
 
 
-class RunFailed(StudioError):
+# LangGraph's server passes on the message of a `ValueError` or a `RuntimeError`, and hides most others.
+class RunFailed(StudioError, RuntimeError):
     """A model failed or a limit was reached. What was stored is kept, and `resume` goes on from it."""
 
 
-class DatabaseError(StudioError):
+class DatabaseError(StudioError, RuntimeError):
     """Postgres cannot be found, started or reached."""
 
 

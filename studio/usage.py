@@ -94,6 +94,13 @@ class ModelCall:
     """Whether a retake took the reply from its source, and so paid nothing for it."""
     cache_write_tokens: int = 0
     """How many of the input tokens the provider wrote to its cache, where it charges for that."""
+    took: float = 0
+    """For a reused reply, how many seconds the model took when it was asked."""
+
+    @property
+    def seconds(self) -> float:
+        """How long the model took, in this run or in the one that its reply was reused from."""
+        return self.took if self.reused else self.end - self.start
 
 
 @dataclass(frozen=True, repr=False)
@@ -122,6 +129,11 @@ class Usage:
     def output_tokens(self) -> int:
         """How many tokens the models wrote."""
         return sum(call.output_tokens for call in self.model_calls)
+
+    @property
+    def tokens(self) -> int:
+        """How many tokens were sent and written, together."""
+        return self.input_tokens + self.output_tokens
 
     @property
     def by_agent(self) -> dict[str, "Usage"]:

@@ -11,6 +11,7 @@ import pytest
 
 import studio
 from studio import events
+from studio.evaluation.results import Trial, Verdict
 from studio.storage import record
 from studio.storage.runs import RunRow
 from studio.usage import ModelCall
@@ -28,7 +29,7 @@ def is_from(cls, package):
 
 
 EXPORTED = [getattr(studio, name) for name in dir(studio)]
-RETURNED = [RunRow, ModelCall, Comparison, *classes_in(record)]  # not exported, but public calls return them
+RETURNED = [RunRow, ModelCall, Comparison, Trial, Verdict, *classes_in(record)]  # public calls return these
 CLASSES = [*filter(inspect.isclass, EXPORTED), *classes_in(events), *RETURNED]
 
 

@@ -33,7 +33,7 @@ LAYERS = [
     ["features", "views"],
     ["runner"],
     ["run"],
-    ["agency"],
+    ["agency", "evaluation"],
     ["workers", "views.explorer"],
     ["cli"],
     ["__main__"],

@@ -271,3 +271,66 @@ def test_what_is_no_saved_run_is_refused(tmp_path, content):
         (tmp_path / "run.json").write_bytes(content)
     with pytest.raises(UsageError, match="saved run"):
         studio.load_run(tmp_path / "run.json")
+
+
+def conversation_of(*messages):
+    parrot = agent("parrot", lambda request: f"did {request['messages'][-1]['content']}")
+    agency, thread_id = Agency(parrot), None
+    for text in messages:
+        thread_id = agency.run(text, thread_id).thread_id
+    return agency, parrot, thread_id
+
+
+def test_a_fork_ends_after_that_message_costs_nothing_and_goes_on_differently():
+    agency, parrot, thread_id = conversation_of("one", "two", "three")
+    fork = agency.retake(thread_id, turns=2)
+    assert (fork.state, fork.text, fork.usage.calls) == ("done", "did two", 0)
+
+    agency.run("other", fork.thread_id)
+    assert [it["content"] for it in parrot.model.requests[-1]["messages"][1::2]] == ["one", "two", "other"]
+    assert studio.load_run(thread_id).text == "did three"
+
+
+@pytest.mark.parametrize("turns", [0, -1, 3, "1", True, 1.0])
+def test_a_fork_after_a_message_that_there_is_not_is_refused(turns):
+    agency, _, thread_id = conversation_of("one", "two")
+    with pytest.raises(studio.UsageError, match="a whole number from 1 to 2"):
+        agency.retake(thread_id, turns=turns)
+
+
+def test_a_fork_answers_its_last_message_and_stays_a_fork_when_it_is_resumed():
+    fault = studio.ScriptedModel.fault
+    agency = Agency(agent("parrot", [fault(400), "did two", fault(400), "did one"]))
+    with pytest.raises(RunFailed) as first:
+        agency.run("one")
+    source = agency.run("two", first.value.thread_id)
+    with pytest.raises(RunFailed) as stop:
+        agency.retake(source, turns=1)
+    assert agency.resume(stop.value.thread_id).text == "did one"
+
+
+def test_a_comparison_gives_the_cost_with_nothing_reused_beside_what_was_paid():
+    agency, _, thread_id = conversation_of("one")
+    tokens, retake = studio.load_run(thread_id).usage.tokens, agency.retake(thread_id)
+    compared = studio.compare(retake, agency.retake(retake))
+    assert compared.table[1][-3:] == [str(tokens), str(tokens), "0"]
+    for shown in (repr(compared), compared._repr_html_()):
+        assert f"{tokens} tokens before, {tokens} after. Paid for: 0 and 0." in shown
+
+
+def test_a_comparison_names_a_setting_that_changed():
+    poet = Agent("poet", "Write.", temperature=0.2)
+    source = Agency(poet).run("An ode")
+    compared = studio.compare(source, Agency(poet.but(temperature=0.9)).retake(source))
+    assert compared.changed_settings == {"poet": "temperature 0.2 → 0.9"} and not compared.changed_prompts
+    assert "poet's settings changed: temperature 0.2 → 0.9." in repr(compared)
+
+
+def test_a_stopped_retake_is_not_said_to_have_changed_what_it_has_not_reached():
+    agency = Agency.load()
+    source = agency.run(IDEA)
+    with pytest.raises(RunFailed) as stop:
+        agency.retake(source, redo="story_generator", budget=studio.Budget(calls=0))
+    compared = studio.compare(source, stop.value.thread_id)
+    assert (compared.changed_prompts, compared.changed_reports) == ([], [])
+    assert ["director", "not asked", "unfinished"] in [row[:3] for row in compared.table]

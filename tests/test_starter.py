@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from studio import Agency
+from studio import Agency, Agent, ScriptedModel, evaluate
 from studio.cli.starter import write_starter
 from studio.errors import UsageError
+from studio.evaluation.cases import read_evaluation
 from tests.loopback import Loopback
 
 
@@ -17,6 +18,14 @@ def test_the_starter_runs_on_the_understudy_and_uses_its_tool(tmp_path):
     messages = [message for conversation in run.record.conversations for message in conversation.messages]
     assert run.state == "done"
     assert any("wool blankets" in message.text for message in messages if message.tool == "look_up_order")
+
+
+def test_its_evaluation_passes_on_the_understudy_and_its_functions_can_fail(tmp_path):
+    write_starter(tmp_path)
+    keys = read_evaluation(tmp_path / "evaluation.yml")
+    assert evaluate(Agency.load(tmp_path / "llm_config"), **keys).rates == [1, 1, None]
+    chatterbox = Agent("chatterbox", "Talk.", model=ScriptedModel(lambda _: "## Reply\n" + "word " * 100))
+    assert evaluate(Agency(chatterbox), keys["inputs"], keys["criteria"][:2]).rates == [0, 0]
 
 
 @pytest.mark.exhaustive

@@ -33,6 +33,7 @@ Config = Annotated[str | None, Option(metavar="DIR", help="The team: a folder of
 To = Annotated[str | None, Option(metavar="AGENT", help="The entry to address, if the team has several.")]
 Key = Annotated[str | None, Option(metavar="TEXT", help="Your own id for the run, such as a ticket number.")]
 Context = Annotated[str | None, Option(metavar="JSON", help="Data for the tools, which no model sees.")]
+RunTools = Annotated[bool, Option("--run-tools", help="Run a retake's new tool calls without asking.")]
 MaxTokens = Annotated[int | None, Option(min=0, metavar="N", help="Stop once the message has used so many.")]
 
 
@@ -109,19 +110,41 @@ def resume(
 def retake(
     source: Source,
     config: Config = None,
+    turns: Annotated[int | None, Option(metavar="N", help="Fork the run after its Nth message.")] = None,
     redo: Annotated[list[str] | None, Option(metavar="AGENT", help="Ask it again in any case.")] = None,
     offline: Annotated[bool, Option("--offline", help="Fail if a model would have to be asked.")] = False,
-    run_tools: Annotated[bool, Option("--run-tools", help="Run new tool calls without asking.")] = False,
+    run_tools: RunTools = False,
     context: Context = None,
     max_tokens: MaxTokens = None,
 ) -> None:
     """Play a run again with today's team, and pay only for what has changed."""
     from studio.runner.retakes import Retake
 
-    retake = Retake(source, redo or (), offline, run_tools)
+    retake = Retake(source, redo or (), offline, run_tools, turns)
     data = from_json(context, "--context")
     agency = load(config) if offline else load_to_run(config)
     terminal.run(agency, None, None, config, retake=retake, context=data, budget=budget_of(max_tokens))
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path, Argument(metavar="FILE", help="A YAML file with inputs and criteria.")],
+    config: Config = None,
+    min_score: Annotated[
+        float | None, Option(metavar="X", help="Fail below this score, from 0 to 1.")
+    ] = None,
+    baseline: Annotated[Path | None, Option(metavar="DIR", help="Compare with a saved evaluation.")] = None,
+    save: Annotated[Path | None, Option(metavar="DIR", help="Save the verdicts and the runs here.")] = None,
+    concurrency: Annotated[int, Option(min=1, metavar="N", help="How many runs to work on at once.")] = 4,
+    max_tokens: Annotated[int | None, Option(min=0, metavar="N", help="Stop once so many are used.")] = None,
+    run_tools: RunTools = False,
+) -> None:
+    """Run the team on a set of inputs, and score its answers."""
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise UsageError("--min-score is a share of the runs, from 0 to 1, such as 0.8.")
+    options = {"concurrency": concurrency, "budget": budget_of(max_tokens), "run_tools": run_tools}
+    earlier = studio.load_evaluation(baseline) if baseline else None
+    terminal.evaluate(load_to_run(config), file, save, min_score, baseline=earlier, **options)
 
 
 @app.command()

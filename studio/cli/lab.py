@@ -22,6 +22,7 @@ CLUTTER = [
     ".venv",
     ".ipynb_checkpoints",
     ".hypothesis",
+    ".langgraph_api",
     ".*_cache",
 ]
 
@@ -76,18 +77,19 @@ def copy_course(target: Path) -> int:
         del folders["llm_config"]  # the team is the learner's now: an agent they removed stays removed
     elif any(not (folders["llm_config"] / agent.name).exists() for agent in agents):
         raise UsageError(f"{target} holds a team of its own. Run `studio lab` in an empty folder.")
-    copied = 0
+    copies = {target / "langgraph.json": settings.packaged("langgraph.json")}
     for name, folder in folders.items():
         for source in sorted(folder.rglob("*")):
             parts = source.relative_to(folder).parts
-            copy = target.joinpath(name, *parts)
             hidden = any(part.startswith((".", "__pycache__")) for part in parts)
             left_out = name == "studio" and (parts[0] in ("__init__.py", "course") or "template" in parts)
-            if source.is_file() and not (hidden or left_out or os.path.lexists(copy)):
-                try:
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(source, copy)
-                except OSError as error:
-                    raise UsageError(f"Cannot copy the course ({error}). Try an empty folder.") from error
-                copied += 1
-    return copied
+            if source.is_file() and not (hidden or left_out):
+                copies[target.joinpath(name, *parts)] = source
+    lacking = [copy for copy in copies if not os.path.lexists(copy)]
+    try:
+        for copy in lacking:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(copies[copy], copy)
+    except OSError as error:
+        raise UsageError(f"Cannot copy the course ({error}). Try an empty folder.") from error
+    return len(lacking)

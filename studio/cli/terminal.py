@@ -11,6 +11,7 @@ import subprocess
 import sys
 from contextlib import closing, redirect_stdout
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console
@@ -83,6 +84,31 @@ def run(
         reused = sum(call.reused for call in run.record.model_calls)
         print_stderr(f"Model calls: {reused} reused, {run.usage.calls} made.")
     print_answer(run)
+
+
+def evaluate(
+    agency: "studio.Agency", file: Path, save: Path | None, min_score: float | None, **options: Any
+) -> None:
+    """Run the evaluation that a file describes, print it, and fail if it does not reach `min_score`."""
+    from studio.evaluation.cases import read_evaluation
+
+    try:
+        with redirect_stdout(sys.stderr):
+            evaluation = studio.evaluate(agency, **read_evaluation(file.absolute()), **options)
+    except KeyboardInterrupt:
+        print_stderr("Interrupted. Run the same command again to go on.")
+        raise Exit(INTERRUPTED) from None
+    print_line(repr(evaluation))
+    if save:
+        print_stderr(f"Saved in {evaluation.save(save)}")
+    if min_score is not None and None in evaluation.rates:
+        print_stderr(
+            "--min-score fails, as the sentences were not judged. Set a key, or keep only functions."
+        )
+        raise Exit(FAILED)
+    if min_score is not None and evaluation.score < min_score:
+        print_stderr(f"The score, {evaluation.score:.3g}, is below {min_score:g}.")
+        raise Exit(FAILED)
 
 
 def watch(thread_id: str) -> None:

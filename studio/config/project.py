@@ -60,7 +60,7 @@ class Project:
             return valid_id(named, "STUDIO_PROJECT")
         path = self.folder / ID_FILE
         if path.is_file():
-            return valid_id(read_text(path).strip(), shown(path))
+            return valid_id(read_text(path).strip(), path)
         return hashlib.sha256(bytes(self.folder)).hexdigest()[:16]
 
     def keep_id(self) -> str:
@@ -75,10 +75,12 @@ class Project:
         return project_id
 
 
-def valid_id(project_id: str, source: str) -> str:
+def valid_id(project_id: str, source: Path | str) -> str:
     """Return an id, or raise a `ConfigError` if it is not one word."""
     if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", project_id):
-        raise ConfigError(f"{source} is no project's id. Use one word of letters, digits, '_', '.' and '-'.")
+        raise ConfigError(
+            f"{shown(source)} is no project's id. Use one word of letters, digits, '_', '.' and '-'."
+        )
     return project_id
 
 

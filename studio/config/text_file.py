@@ -10,9 +10,9 @@ from studio.errors import ConfigError
 from studio.text import MAX_BYTES
 
 
-def shown(path: Path) -> str:
+def shown(path: Path | str) -> str:
     """Write a path for a message, starting from the current folder if it is in or next to that."""
-    if path.is_relative_to(Path.cwd().parent) and len(Path.cwd().parent.parts) > 1:
+    if isinstance(path, Path) and path.is_relative_to(Path.cwd().parent) and len(Path.cwd().parent.parts) > 1:
         return os.path.relpath(path)
     return str(path)
 
@@ -24,18 +24,18 @@ def read_text(path: Path) -> str:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"{shown(path)}: cannot be read: {error.strerror}.") from None
-    return decode(data, shown(path))
+    return decode(data, path)
 
 
-def decode(data: bytes, source: str) -> str:
+def decode(data: bytes, source: Path | str) -> str:
     """Turn UTF-8 into text with plain line ends. Refuse any other encoding, as it could only be guessed."""
     if len(data) > MAX_BYTES:
-        raise ConfigError(f"{source}: larger than the limit of 1 MB. Shorten it.")
+        raise ConfigError(f"{shown(source)}: larger than the limit of 1 MB. Shorten it.")
     text = data.decode("utf-8-sig", "surrogateescape")
     # A byte that is not UTF-8 has become a surrogate. UTF-16 with no byte-order mark shows by its NULs.
     if wrong := re.search("[\0\udc80-\udcff]", text):
         raise ConfigError(
-            f"{source}:{line_at(text, wrong.start())}: this is not UTF-8 text. Save it as UTF-8."
+            f"{shown(source)}:{line_at(text, wrong.start())}: this is not UTF-8 text. Save it as UTF-8."
         )
     return re.sub(r"\r\n?", "\n", text)
 

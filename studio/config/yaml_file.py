@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from studio.text import MAX_BYTES, match
 TAG = "tag:yaml.org,2002:"
 PLAIN_TAGS = re.compile(TAG + "(str|int|float|bool|null|timestamp|value|seq|map|merge)")
 SYNTAX_ADVICE = "Indent with spaces, and put text with ': ' or brackets in quotes or in a block under '|'."
+INDENT_ADVICE = "the text under '|' starts here. Indent this line, and no line of it less than this one."
 
 
 def folded(key: str) -> str:
@@ -24,11 +27,13 @@ def folded(key: str) -> str:
 class YamlFile:
     """Holds a mapping whose keys are spelt as in `known`. Values stay text, so `name: no` is not False."""
 
-    def __init__(self, path: Path, known: Iterable[str]) -> None:
+    def __init__(self, path: Path, known: Iterable[str], holds: str = "agent") -> None:
         self.path = path
+        self._holds = holds  # what one such file describes, for error messages
         self._spelling = {folded(key): key for key in known}
         self._room = 2 * MAX_BYTES  # what is left of the size that aliases may expand it to
         self._nodes: dict[str, tuple[yaml.Node, yaml.Node]] = {}
+        self._first_key = "system_prompt" if holds == "agent" else "inputs"
         try:
             root = self._parse(read_text(path))
             self._check(root, depth=0)
@@ -36,8 +41,14 @@ class YamlFile:
             raise self._error(1, "this is nested too deeply, or an alias holds itself. Flatten it.") from None
         if not isinstance(root, yaml.MappingNode):
             raise self._error(
-                line_of(root), "write one agent as 'key: value' lines, such as 'system_prompt: ...'."
+                line_of(root), f"write one {holds} as 'key: value' lines, such as '{self._first_key}: ...'."
             )
+        for (_, above), (key, _) in pairwise(root.value):
+            is_empty_block = (
+                isinstance(above, yaml.ScalarNode) and above.style in ("|", ">") and not above.value
+            )
+            if is_empty_block and folded(key.value) not in self._spelling:  # such as a prompt's `Role:`
+                raise self._error(line_of(key), INDENT_ADVICE)
         for key, value in self._pairs(root):
             self._nodes[self._spelling.get(folded(key.value), str(key.value))] = key, value
 
@@ -70,14 +81,19 @@ class YamlFile:
             line = line_at(text, error.position)
             raise self._error(line, f"remove the control character U+{error.character:04X}.") from None
         except yaml.MarkedYAMLError as error:
-            # The scanner notices an open quote or a missing colon only later, so name where it began.
-            mark = error.context_mark if "while scanning a" in str(error.context) else error.problem_mark
+            # An open quote, a bracket or a missing colon is noticed only later, so name where it began.
+            began = re.search("while scanning a|while parsing a flow", str(error.context))
+            mark = error.context_mark if began else error.problem_mark
             line = mark.line + 1 if mark else 1
+            if "character" not in str(error.problem) and (start := block_that_ends_at(text, line)):
+                raise self._error(start, INDENT_ADVICE) from None
             raise self._error(line, f"this is not valid YAML ({error.problem}). {SYNTAX_ADVICE}") from None
         if not documents:
-            raise self._error(1, "the file is empty. Write a system_prompt in it, or delete it.")
+            raise self._error(1, f"the file is empty. Write its {self._first_key} in it, or delete it.")
         if len(documents) > 1:
-            raise self._error(line_of(documents[1]), "a second document. Give each agent a file of its own.")
+            raise self._error(
+                line_of(documents[1]), f"a second document. Give each {self._holds} a file of its own."
+            )
         return documents[0]
 
     def _check(self, node: yaml.Node, depth: int) -> None:
@@ -117,6 +133,21 @@ class YamlFile:
         if isinstance(node, yaml.MappingNode):
             return {key.value: self._build(value, typed) for key, value in self._pairs(node)}
         return scalar(node) if typed else node.value
+
+
+def block_that_ends_at(text: str, line: int) -> int | None:
+    """Return the first line of a block of text, if that block ends just above this line."""
+    lines = [*text.split("\n"), ""]
+    with suppress(yaml.YAMLError, IndexError):
+        for token in yaml.scan("\n".join(lines[: line - 1]) + "\n"):
+            if (
+                isinstance(token, yaml.ScalarToken)
+                and token.style in ("|", ">")
+                and token.end_mark.line >= line - 1
+            ):
+                is_part_of_it = lines[line - 1].startswith(" ") or not token.value
+                return token.start_mark.line + 2 if is_part_of_it else None
+    return None
 
 
 def scalar(node: Any) -> Any:

@@ -5,6 +5,7 @@ Every model call is counted here, whether an agent, its middleware or its graph 
 
 from studio.core.tasks import Halt
 from studio.errors import RunFailed, UsageError
+from studio.features.shared.spending import over
 from studio.features.shared.turn import StoredTurn
 from studio.storage.rebuild import load_threads, record_of
 from studio.storage.runs import RunRow
@@ -46,6 +47,8 @@ def begin_call(turn: StoredTurn) -> None:
     """
     if not turn.failure and (reason := why_no_more(turn)):
         turn.failure = OverBudget(reason)
+    if not turn.failure and turn.shared_budget and (reason := turn.shared_budget.begin_call()):
+        turn.failure = OverBudget(reason)
     if turn.failure:
         raise Halt
     turn.in_flight += 1
@@ -54,6 +57,8 @@ def begin_call(turn: StoredTurn) -> None:
 def count_call(turn: StoredTurn, made: ModelCall) -> None:
     """Count a call that was answered."""
     turn.model_calls.append(made)
+    if turn.shared_budget:
+        turn.shared_budget.spent.append(made)
     if turn.row.budget:
         turn.row.spent.append(as_row(made))
         turn.saver.add_run_row()
@@ -73,23 +78,4 @@ def why_no_more(turn: StoredTurn) -> str:
     if len(turn.model_calls) + turn.in_flight >= turn.limits.max_calls:
         reason = over(Budget(calls=turn.limits.max_calls), Usage(tuple(turn.model_calls)), turn.in_flight)
         return f"{reason} Each resume allows that many more. To change the budget, set STUDIO_MAX_CALLS."
-    return ""
-
-
-def over(budget: Budget, spent: Usage, in_flight: int) -> str:
-    """Say which of a budget's limits is reached, and by whom. Raises `UsageError` if that cannot be known."""
-    silent = [call.model for call in spent.model_calls if not call.input_tokens]
-    if silent and (budget.tokens, budget.cost) != (None, None):
-        raise UsageError(f"The model {silent[0]} reports no tokens, so only calls= can limit it.")
-    limits = [
-        (budget.calls, "{:,} model calls", lambda usage: usage.calls, in_flight),
-        (budget.tokens, "{:,} tokens", lambda usage: usage.input_tokens + usage.output_tokens, 0),
-        (budget.cost, "{:.4g} in cost", lambda usage: usage.cost(budget.price), 0),
-    ]
-    for limit, amount, measure, begun in limits:
-        if limit is not None and measure(spent) + begun >= limit:
-            words = f"The run stopped at its budget of {amount.format(limit)}."
-            shares = {agent: measure(usage) for agent, usage in spent.by_agent.items()}
-            most = max(shares, key=shares.__getitem__, default=None)
-            return f"{words} {most} spent the most: {amount.format(shares[most])}." if most else words
     return ""

@@ -1,5 +1,7 @@
 """Keeping the understudy from a user's tools and graphs, where the project has not asked for it."""
 
+import asyncio
+
 from langchain_core.messages import ToolMessage
 
 from studio.config.roles import PythonTool, TransferTool
@@ -18,7 +20,8 @@ class UnderstudyGuard(StoredFeature):
         """Let the call through if a real model made it, a person decided on it, or the project allows it."""
         call, models = request.call, [made["model"] for made in note_of(request.reply).get("model_calls", ())]
         is_made_up = models[:1] == ["understudy"] and call.id not in self.turn.row.decisions
-        if is_made_up and self.runs_users_code(request) and stands_in_unasked(request.task.role.agent):
+        may_act = is_made_up and self.runs_users_code(request)
+        if may_act and await asyncio.to_thread(stands_in_unasked, request.task.role.agent):
             notify(f"The understudy left {call.tool} alone, because it makes its arguments up. {HOW}")
             raise ModelRetry(
                 f"{call.tool} was not run, as this project does not let the understudy run its tools."

@@ -1,5 +1,6 @@
 """What the user asks of a team. Every way in, from Python, a terminal or the queue, is checked here."""
 
+import asyncio
 import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from studio.config.team import Team
 from studio.errors import ConfigError, UsageError, did_you_mean
 from studio.events import Paused
 from studio.features.checks import refusal_of
+from studio.features.shared.spending import SharedBudget
 from studio.features.tracing import TRACE_KEYS
 from studio.runner.retakes import Retake
 from studio.storage import labels, runs
@@ -39,6 +41,7 @@ class Request:
     key: Any = None  # the application's own id for the run
     budget: Budget | None = None  # for the message, or in place of the one that it had
     retake: Retake | None = None  # in place of a message
+    shared_budget: SharedBudget | None = field(default=None, init=False)  # an evaluation's
     message_id: str = field(default_factory=runs.new_id, init=False)  # also the id of the turn
     queued: bool = field(default=False, init=False)  # then it may come twice, and must not overrule a person
 
@@ -132,7 +135,8 @@ class Request:
         if self.thread_id is None and self.message is None:
             raise runs.no_such_key(self.key)
         if self.thread_id is None:
-            self.thread_id = await labels.claim(connection, team.project.keep_id(), self.key, runs.new_id())
+            project = await asyncio.to_thread(team.project.keep_id)
+            self.thread_id = await labels.claim(connection, project, self.key, runs.new_id())
 
     def entry_in(self, team: Team, row: runs.RunRow | None = None) -> str:
         """Return the name of the agent that the message is for."""
@@ -165,7 +169,8 @@ class Request:
             run_id, entry = self.thread_id or runs.new_id(), self.entry_in(team)
             title = first_words(self.text)
             row = runs.RunRow(run_id, "queued", title, team.source, {entry: run_id}, entry, agents=[entry])
-            return replace(row, key=self.key, context=self.context, project=project_id(team))
+            project = await asyncio.to_thread(project_id, team)
+            return replace(row, key=self.key, context=self.context, project=project)
         row = await runs.find(connection, self.thread_id)
         if not row.project and row.belongs_to([team.project]):  # it was stored before format 4
             row.project = project_id(team)

@@ -23,21 +23,28 @@ from studio.storage.saver import Saver
 class Retake:
     """What `Agency.retake` was asked."""
 
-    source: Any  # a thread id, a path, or a `Run`
+    source: Any  # a thread id, a path, a `Run`, or a `StoredRun` that is already read
     redo: Sequence[Any] | str = ()  # the agents whose replies are not reused
     offline: bool = False  # whether to stop where a model would have to be asked
     run_tools: bool = False  # whether a tool whose result cannot be reused runs without approval
+    turns: int | None = None  # how many of the user's messages to play, if not all
 
     async def load(self, team: Team) -> StoredRun:
         """Read the source, from the database or from its file."""
         self.redo = [team.exact_name(agent) for agent in as_tuple(self.redo)]
         if self.redo and self.offline:
             raise UsageError("`redo` asks a model again, and `offline` asks none. Give one of the two.")
-        source = await open_run(
-            getattr(self.source, "file", None) or getattr(self.source, "thread_id", self.source)
-        )
-        if not users_messages(source):
+        source = self.source
+        if not isinstance(source, StoredRun):
+            source = await open_run(getattr(source, "file", None) or getattr(source, "thread_id", source))
+        sent = len(users_messages(source))
+        if not sent:
             raise UsageError(f"Run {source.thread_id} has no message yet, so there is nothing to retake.")
+        if self.turns is not None and (type(self.turns) is not int or not 1 <= self.turns <= sent):
+            raise UsageError(
+                f"turns is how many of the user's messages to play. For run {source.thread_id}, "
+                f"give a whole number from 1 to {sent}."
+            )
         return source
 
     def begin(self, source: StoredRun, saver: Saver, context: Any) -> Recording:
@@ -47,9 +54,10 @@ class Retake:
         """
         saver.row.retake = {"redo": self.redo, "offline": self.offline, "run_tools": self.run_tools}
         saver.row.retake |= {"played": 1, "own_context": context is not None, "contexts": source.contexts}
+        saver.row.retake |= {"turns": self.turns}
         saver.row.source = source.thread_id
         saver.add_source(source.as_json())
-        return Recording(source, saver.row.thread_id, list(self.redo), self.offline)
+        return Recording(source, saver.row.thread_id, list(self.redo), self.offline, self.turns)
 
 
 async def resumed_recording(saver: Saver) -> Recording:
@@ -57,7 +65,9 @@ async def resumed_recording(saver: Saver) -> Recording:
     row = saver.row
     text = await runs.source_of(saver.connection, row.thread_id)
     source = await asyncio.to_thread(StoredRun.from_json, text, f"The source of {row.thread_id}")
-    return Recording(source, row.thread_id, row.retake["redo"], row.retake["offline"])
+    return Recording(
+        source, row.thread_id, row.retake["redo"], row.retake["offline"], row.retake.get("turns")
+    )
 
 
 def context_of(recording: Recording, row: runs.RunRow) -> Any:

@@ -1,5 +1,6 @@
 """One turn, from taking the run's lock to storing how the turn ended."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -24,7 +25,7 @@ from studio.features.messaging import pair_thread
 from studio.features.retakes.recording import users_messages
 from studio.features.shared.turn import StoredTurn
 from studio.features.tracing import trace_only
-from studio.models.requests import model_for
+from studio.models.requests import Model, model_for
 from studio.runner import retakes
 from studio.runner.decisions import take_decision
 from studio.runner.request import Request
@@ -59,9 +60,7 @@ class Outcome:
 
 async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], None]) -> Outcome:
     """Carry out a request, as the only writer of its run. Settings are read here, and hold for the turn."""
-    settings.refresh()
-    limits = settings.Limits.read()
-    models = {name: model_for(role, limits.timeout) for name, role in team.roles.items()}
+    limits, models = await read_settings(team)
     saver: Saver | None = None
     source = request.retake and await request.retake.load(team)
     if source:
@@ -103,6 +102,7 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
                     left_running=threads,
                     recording=recording,
                     is_job=request.queued,
+                    shared_budget=request.shared_budget,
                 )
                 with closing(saver), trace_only(request.config):
                     return await play_turns(team, new_turn, request)
@@ -110,6 +110,13 @@ async def run_turn(team: Team, request: Request, emit: Callable[[events.Event], 
         if error.exit_code == 1:
             add_advice(error, request, saver)
         raise
+
+
+async def read_settings(team: Team) -> tuple[settings.Limits, dict[str, Model]]:
+    """Read the settings, on a thread as that waits for the disk. Returns the limits and the models."""
+    await asyncio.to_thread(settings.refresh)
+    limits = settings.Limits.read()
+    return limits, {name: model_for(role, limits.timeout) for name, role in team.roles.items()}
 
 
 def store_of(team: Team) -> BaseStore:

@@ -35,6 +35,11 @@ async def claim(connection: Connection, project: str, key: str, new_id: str) -> 
     return (await connection.query(CLAIM, new_id, in_project(project, key)))[0]["thread_id"]
 
 
+async def release(connection: Connection, project: str, key: str) -> None:
+    """Free a key that was claimed for something other than a run."""
+    await connection.query("DELETE FROM studio_labels WHERE key = %s", in_project(project, key))
+
+
 def as_jsonb(context: Any) -> str:
     """Return a context as JSON for a jsonb column. That refuses a NUL, so the symbol ␀ stands for it."""
     return json.dumps(context).replace("\\\\", "\\u005c").replace("\\u0000", "\\u2400")

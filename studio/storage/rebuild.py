@@ -54,7 +54,7 @@ async def open_run(source: str | Path) -> StoredRun:
     async with connected() as connection:
         row = await runs.find(connection, str(source))
         stored = await load_threads(connection, row)
-        stored.contexts = await runs.contexts(connection, row.thread_id)
+        stored.contexts = await runs.kept_with(connection, row.thread_id, runs.CONTEXT)
     first = stored.threads[row.thread_id][:1]
     # Before format 4 only the latest context was stored, and nothing says from which message on it held.
     if first and "context" not in note_of(first[0]) and not stored.contexts and row.context is not None:

@@ -178,6 +178,11 @@ class Record:
         return Usage(tuple(call for call in self.model_calls if not call.reused))
 
     @property
+    def full_usage(self) -> Usage:
+        """The calls and tokens that the run would have taken with nothing reused."""
+        return Usage(tuple(self.model_calls))
+
+    @property
     def understudy(self) -> bool:
         """Whether the understudy wrote any of the run. Every view must then say so."""
         return any(call.model == "understudy" for call in self.model_calls)

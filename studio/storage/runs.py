@@ -18,9 +18,10 @@ from studio.storage.pool import connected
 from studio.text import first_words
 
 FORMAT = 4  # of this row, and of the notes on messages (see docs/architecture.md)
-# The table studio_prompts also holds two kinds of row that are not prompts, with these in place of a digest.
+# The table studio_prompts also holds rows that are not prompts, with one of these in place of a digest.
 SOURCE = "source"  # the copy that a retake keeps of its source
 CONTEXT = "context "  # a context, with the id of the message that gave it added to this prefix
+VERDICT = "verdict "  # an evaluation's verdict on the answer, with a digest of the question added
 IN_PROJECTS = """(details ^@ ANY (%s) OR NOT details ^@ '{"project": "')"""
 PROMPTS = "FROM studio_prompts WHERE thread_id = %s AND digest"
 ROOT_ID = re.compile("[0-9a-f]{16}")
@@ -215,15 +216,21 @@ async def add(connection: Connection, row: RunRow) -> bool:
 async def prompts(connection: Connection, root: str) -> dict[str, str]:
     """Return the system prompts that a run has used, by digest."""
     rows = await connection.query(
-        f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}' AND NOT digest ^@ '{CONTEXT}'", root
+        f"SELECT digest, prompt {PROMPTS} <> '{SOURCE}' AND NOT digest ^@ ANY (%s)", root, [CONTEXT, VERDICT]
     )
     return {row["digest"]: json.loads(row["prompt"]) for row in rows}
 
 
-async def contexts(connection: Connection, root: str) -> dict[str, Any]:
-    """Return each context that a run was given, by the id of the message that it came with."""
-    rows = await connection.query(f"SELECT digest, prompt {PROMPTS} ^@ '{CONTEXT}'", root)
-    return {row["digest"].removeprefix(CONTEXT): json.loads(row["prompt"]) for row in rows}
+async def kept_with(connection: Connection, root: str, prefix: str) -> dict[str, Any]:
+    """Return a run's contexts or its verdicts, each by the rest of its name."""
+    rows = await connection.query(f"SELECT digest, prompt {PROMPTS} ^@ %s", root, prefix)
+    return {row["digest"].removeprefix(prefix): json.loads(row["prompt"]) for row in rows}
+
+
+async def keep_with(connection: Connection, root: str, name: str, value: Any) -> None:
+    """Store JSON data that is to last as long as a run does."""
+    insert = "INSERT INTO studio_prompts VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+    await connection.query(insert, root, name, json.dumps(value))
 
 
 async def with_key(connection: Connection, key: str, projects: Collection[Project]) -> str | None:

@@ -37,6 +37,7 @@ class SavedModelCall(TypedDict):
     trimmed: NotRequired[int]
     setup: NotRequired[str]
     cache_write_tokens: NotRequired[int]
+    took: NotRequired[float]
 
 
 class SavedUnmet(TypedDict):

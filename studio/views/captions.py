@@ -71,6 +71,12 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def aligned(table: Sequence[Sequence[str]]) -> str:
+    """Write rows of cells as lines, in columns."""
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+
+
 def legible(text: str) -> str:
     """Make text printable, and spell out the Unicode separators so that only a newline ends a line."""
     return printable(text).replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")

@@ -1,10 +1,14 @@
-"""Two runs side by side: who was asked, whose prompt changed, and whose report."""
+"""Two runs side by side: who was asked, whose prompt or settings changed, and whose report."""
 
+import json
 import re
 from dataclasses import dataclass
 
+from studio.agent import as_tuple
 from studio.storage.record import Record
-from studio.views.captions import UNDERSTUDY, one_line
+from studio.storage.runs import ANSWERED
+from studio.usage import Usage
+from studio.views.captions import UNDERSTUDY, aligned, one_line
 from studio.views.html import part
 from studio.views.tree import rows
 
@@ -23,6 +27,12 @@ class AgentSummary:
     """How many of its calls took a reply from the source of a retake."""
     tokens: int
     """The input and output tokens of the calls that went to a model."""
+    full_tokens: int
+    """The tokens of all its calls, as if nothing had been reused."""
+    settings: dict[str, object]
+    """Its model and settings at its last call. Its `config`, `tools` and `middleware` are digests."""
+    is_finished: bool
+    """Whether it has reported on all that it was given."""
 
 
 def summarise(record: Record, agent: str) -> AgentSummary:
@@ -31,10 +41,32 @@ def summarise(record: Record, agent: str) -> AgentSummary:
     reports = "\n\n".join(report.text for row in own for report in row.reports)
     reports = re.sub(rf"{record.thread_id}(-[\w-]*-[0-9a-f]{{8}})?", "<thread>", reports)
     calls = [call for row in own for call in row.model_calls]
-    paid = [call for call in calls if not call.reused]
-    prompt = calls[-1].system_prompt if calls else ""
-    tokens = sum(call.input_tokens + call.output_tokens for call in paid)
-    return AgentSummary(prompt, reports, len(paid), len(calls) - len(paid), tokens)
+    paid = Usage(tuple(call for call in calls if not call.reused))
+    # A verdict or a summary is asked for with a prompt of its own.
+    asides = [it for each in record.conversations for it in each.messages if it.review or it.prepares]
+    last = next((it for it in reversed(calls) if not any(it in each.model_calls for each in asides)), None)
+    return AgentSummary(
+        prompt=last.system_prompt if last else "",
+        reports=reports,
+        asked=paid.calls,
+        reused=len(calls) - paid.calls,
+        tokens=paid.tokens,
+        full_tokens=Usage(tuple(calls)).tokens,
+        settings=json.loads(last.setup or "{}") if last else {},
+        is_finished=record.state in ANSWERED or (bool(own) and all(row.state != "unfinished" for row in own)),
+    )
+
+
+def changes_in(before: dict[str, object], after: dict[str, object]) -> list[str]:
+    """Say which settings differ, and how if the values are not digests. A run may have stored none."""
+    changed = [key for key in before | after if before and after and before.get(key) != after.get(key)]
+    words = [key for key in changed if key in ("config", "tools", "middleware")]
+    if "model" in changed or "answering" in changed:
+        key = "answering" if "answering" in changed else "model"
+        words.append(" → ".join(", ".join(map(str, as_tuple(side[key]))) for side in (before, after)))
+    if "temperature" in changed:
+        words.append(f"temperature {before['temperature']} → {after['temperature']}")
+    return words
 
 
 class Comparison:
@@ -44,7 +76,8 @@ class Comparison:
         before, after: The records of the two runs.
         agents: For each agent's name, its `AgentSummary` in the first run and in the second.
         changed_prompts: The names of the agents that worked in both runs, with different system prompts.
-        changed_reports: The names of the agents whose reports differ.
+        changed_settings: For each agent whose model or settings differ, what has changed, in words.
+        changed_reports: The names of the agents whose reports differ, of those that have finished in both.
     """
 
     def __init__(self, before: Record, after: Record) -> None:
@@ -53,25 +86,39 @@ class Comparison:
         self.agents = {name: (summarise(before, name), summarise(after, name)) for name in names}
         pairs = self.agents.items()
         self.changed_prompts = [name for name, (a, b) in pairs if a.prompt and b.prompt not in (a.prompt, "")]
-        self.changed_reports = [name for name, (a, b) in pairs if a.reports != b.reports]
+        changes = {name: ", ".join(changes_in(a.settings, b.settings)) for name, (a, b) in pairs}
+        self.changed_settings = {name: words for name, words in changes.items() if words}
+        finished = [(name, a, b) for name, (a, b) in pairs if a.is_finished and b.is_finished]
+        self.changed_reports = [name for name, a, b in finished if a.reports != b.reports]
 
     @property
     def table(self) -> list[list[str]]:
         """The cells of the table: a row of headings, then a row for each agent."""
-        table = [["agent", "prompt", "report", "reused", "asked", "tokens before", "tokens after"]]
+        table = [["agent", "prompt", "report", "reused", "asked", "tokens before", "tokens after", "paid"]]
         for name, (before, after) in self.agents.items():
             prompt = "changed" if name in self.changed_prompts else "same"
             report = "changed" if name in self.changed_reports else "same"
-            figures = (after.reused, after.asked, before.tokens, after.tokens)
+            if not (before.asked + before.reused and after.asked + after.reused):
+                prompt = "not asked"
+            if not (before.is_finished and after.is_finished):
+                report = "unfinished"
+            figures = (after.reused, after.asked, before.full_tokens, after.full_tokens, after.tokens)
             table.append([one_line(name), prompt, report, *(f"{figure:,}" for figure in figures)])
         return table
 
+    @property
+    def remarks(self) -> list[str]:
+        """The sentences below the table: the settings that changed, and the whole cost of each run."""
+        lines = [one_line(f"{name}'s settings changed: {it}.") for name, it in self.changed_settings.items()]
+        before, after = self.before, self.after
+        lines.append(
+            f"With nothing reused: {before.full_usage.tokens:,} tokens before, {after.full_usage.tokens:,} "
+            f"after. Paid for: {before.usage.tokens:,} and {after.usage.tokens:,}."
+        )
+        return lines + [UNDERSTUDY] * (before.understudy or after.understudy)
+
     def __repr__(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self.table, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in self.table]
-        if self.before.understudy or self.after.understudy:
-            lines.append(UNDERSTUDY)
-        return "\n".join(lines)
+        return "\n".join([aligned(self.table), *self.remarks])
 
     def _repr_html_(self) -> str:
         return part("comparison", self)

@@ -266,3 +266,77 @@ def test_the_answer_comes_first_in_the_explorer_and_on_the_page():
     send(explorer, "Darker")
     for html in (pane(explorer), page(explorer.record)):
         assert html.index("At night") < html.index("At dawn")
+
+
+def test_going_back_to_a_message_forks_the_run_and_the_fork_names_its_source_when_reopened():
+    explorer = Explorer(solo(["First", "Second", "Third", "Other"]))
+    send(explorer, "One")
+    assert explorer.panel.fork.layout.display == "none"
+    send(explorer, "Two")
+    send(explorer, "Three")
+    source = explorer.record.thread_id
+    assert explorer.panel.earlier.options == (("1. One", 1), ("2. Two", 2))
+
+    explorer.panel.earlier.value = 1
+    press(explorer, explorer.panel.go_back)
+    assert explorer.record.answer == "First" and explorer.record.thread_id != source
+    send(explorer, "Another")
+    assert (explorer.record.answer, load_run(source).text) == ("Other", "Third")
+
+    reopened = Explorer(explorer.agency, explorer.record.thread_id)
+    assert source in pane(reopened, "Retake") and "<th>reused</th>" in pane(reopened)
+    assert all(title.endswith(key) for title, key in reopened.panel.picker.options[1:])
+
+
+def test_a_file_that_is_shown_later_is_read_only_too(tmp_path):
+    agency = solo(["First"])
+    explorer = Explorer(agency)
+    explorer.show(str(agency.run("One").save(tmp_path / "film.json")))
+    assert explorer.wait(60) and "in a file" in explorer.read_only
+
+
+def paused_explorer(paid):
+    def pay(amount: int) -> str:
+        """Pay."""
+        paid.append(amount)
+        return "paid"
+
+    explorer = Explorer(solo([call("pay", amount=5), "Done."], tools=[pay], needs_approval=[pay]))
+    send(explorer, "Pay")
+    return explorer, *next(iter(explorer.panel.cards.values())).children[1:]
+
+
+def test_broken_json_in_the_arguments_is_named_and_the_call_still_waits():
+    explorer, changes, _, _, approve = paused_explorer(paid := [])
+    changes.value = "{amount: 3}"
+    press(explorer, approve)
+    assert "not JSON" in explorer.error and explorer.record.state == "paused" and not paid
+
+
+def test_enter_in_the_reason_box_rejects_with_that_reason_and_an_empty_one_does_nothing():
+    explorer, _, reason, _, _ = paused_explorer(paid := [])
+    for typed, state in [(" ", "paused"), ("Too dear", "done")]:
+        reason.value = typed
+        reason.submit()
+        assert explorer.wait(60) and explorer.record.state == state
+    assert "Too dear" in pane(explorer) and not paid
+
+
+def test_the_answer_of_a_second_entry_comes_into_sight():
+    first, second = (
+        Agent(name, "Answer.", model=ScriptedModel([f"I am {name}."])) for name in ("ann", "bob")
+    )
+    explorer = Explorer(Agency(first, second))
+    send(explorer, "Who?")
+    explorer.panel.recipient.value = "bob"
+    send(explorer, "And you?")
+    assert "I am bob." in pane(explorer)
+
+
+def test_the_page_folds_each_task_but_the_last():
+    agency, key = solo([f"Answer {number}" for number in range(3)]), "three tasks"
+    for number in range(3):
+        run = agency.run(f"Note {number}", key=key)
+    *folded, last = page(run.record).partition("<article")[2].split("<summary>Task ")[1:]
+    assert len(folded) == 1 and "Answer 0" in folded[0]
+    assert last.index("Answer 1") < last.index("</details>") < last.index("Answer 2")

@@ -85,7 +85,7 @@ class Retakes(StoredFeature):
         replies = recording.replies_for(recorded, task.history)
         reply, then = cast(AIMessage, replies[-1]), note_of(replies[-1])
         changes = {"start": time.time(), "end": time.time(), "reused": True}
-        made = [each | changes for each in recorded.made]
+        made = [{"took": each["end"] - each["start"]} | each | changes for each in recorded.made]
         for each in made:
             for key in each.keys() & {"system_prompt", "setup"}:
                 each[key] = self.turn.saver.add_prompt(recording.source.prompts[str(each[key])])

@@ -61,7 +61,9 @@ class Fingerprint(NamedTuple):
 class Recording:
     """The source of a retake, in which a reply is found by its request and a result by its call."""
 
-    def __init__(self, source: StoredRun, run_id: str, redo: list[str], offline: bool) -> None:
+    def __init__(
+        self, source: StoredRun, run_id: str, redo: list[str], offline: bool, turns: int | None = None
+    ) -> None:
         self.source, self.redo, self.offline = source, redo, offline
         self.ids = re.compile(f"(?:{source.thread_id}|{run_id})(?:-[A-Za-z0-9_-]*-[0-9a-f]{{8}})?")
         self.replies: defaultdict[str, defaultdict[bytes, list[RecordedReply]]] = defaultdict(
@@ -71,7 +73,7 @@ class Recording:
         self._fingerprints: dict[
             tuple[str, str, float], Fingerprint
         ] = {}  # by the first and the last message read
-        self.messages = users_messages(source)
+        self.messages = users_messages(source)[:turns]  # those that are to be played
         self.tasks = tasks_of_entries(source)
         self.last_tasks = {note_of(message)["turn"]: (entry, message) for entry, message in self.tasks}
         self.spans = {thread: spans_in(history) for thread, history in source.threads.items()}

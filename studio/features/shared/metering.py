@@ -24,6 +24,24 @@ from studio.usage import ModelCall
 CACHE_WRITES = ("cache_creation", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
 
 
+def fields_of_call(agent: str, reply: AIMessage, start: float, model: str = "") -> dict[str, Any]:
+    """Read from a reply that has just come the model and the tokens of its `ModelCall`."""
+    tokens: Mapping = reply.usage_metadata or {}
+    details = tokens.get("input_token_details", {})
+    made = {
+        "agent": agent,
+        "model": reply.response_metadata.get("model_name") or model,
+        "start": start,
+        "end": time.time(),
+        "input_tokens": tokens.get("input_tokens", 0),
+        "cached_tokens": details.get("cache_read", 0),
+        "output_tokens": tokens.get("output_tokens", 0),
+    }
+    if written := sum(details.get(key) or 0 for key in CACHE_WRITES):
+        made["cache_write_tokens"] = written
+    return made
+
+
 def note_call(
     turn: StoredTurn,
     task: Task,
@@ -35,20 +53,9 @@ def note_call(
     trimmed: int = 0,
 ) -> dict[str, Any]:
     """Count an answered call and emit its usage. Returns the fields of its `ModelCall` as they are stored."""
-    tokens: Mapping = reply.usage_metadata or {}
-    details, agent = tokens.get("input_token_details", {}), task.role.agent
-    made = {
-        "agent": agent.name,
-        "model": reply.response_metadata.get("model_name") or model,
-        "start": start,
-        "end": time.time(),
-        "input_tokens": tokens.get("input_tokens", 0),
-        "cached_tokens": details.get("cache_read", 0),
-        "output_tokens": tokens.get("output_tokens", 0),
-        "trimmed": trimmed,
-    }
-    if written := sum(details.get(key) or 0 for key in CACHE_WRITES):
-        made["cache_write_tokens"] = written
+    agent = task.role.agent
+    made = fields_of_call(agent.name, reply, start, model)
+    made["trimmed"] = trimmed
     count_call(turn, task.emit(events.Usage, ModelCall(**made, system_prompt=prompt)).call)
     if not agent.graph:
         made["setup"] = turn.saver.add_prompt(turn.models[agent.name].setup)

@@ -14,6 +14,7 @@ from studio.core.tasks import Halt, Turn
 from studio.errors import RunFailed
 from studio.features.retakes.recording import Recording
 from studio.features.shared.attachments import Attachment
+from studio.features.shared.spending import SharedBudget
 from studio.models.requests import Model
 from studio.storage.event_loop import Threads
 from studio.storage.runs import RunRow
@@ -35,6 +36,7 @@ class StoredTurn(Turn):
     left_running: Threads  # the threads of tools that were cut off, for which the run's lock is kept
     recording: Recording | None  # in a retake, its source
     is_job: bool  # whether the message came through the queue
+    shared_budget: SharedBudget | None = None  # in an evaluation, what all its runs may spend
     model_calls: list[ModelCall] = field(default_factory=list)  # those answered since it began or resumed
     in_flight: int = 0  # how many model calls have begun, and have no reply yet
     failure: RunFailed | None = None  # once this is set, no new model call begins

@@ -1,17 +1,19 @@
 """The explorer: run a team, watch it work, read what each agent saw, and step in, all in one widget."""
 
 import asyncio
+import json
 import math
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 from studio import events
 from studio.agency import Agency, Redo
-from studio.errors import StudioError, UsageError, did_you_mean
+from studio.errors import StudioError, UnknownThread, UsageError, did_you_mean
 from studio.models.client import has_understudy
 from studio.run import awatch, list_runs, load_record
 from studio.runner.retakes import Retake
@@ -47,7 +49,7 @@ class Explorer:
         self.file = thread_id if thread_id and is_path(thread_id) else None
         """The file that the open run was read from, if it is a saved one."""
         self.source: Record | None = None
-        """The run that the last retake played again."""
+        """The run that the open one is a retake of, if it can be read."""
         self.progress = Activities()
         """What each agent is doing while a run goes on."""
         self.error = ""
@@ -74,6 +76,21 @@ class Explorer:
         """Go on with a stopped run, or decide a waiting call. It takes the options of `Agency.resume`."""
         self._start(lambda: self._run(None, **options))
 
+    def approve(self, call_id: str, typed: str = "") -> None:
+        """Let a waiting call run, with any changed arguments that were typed as JSON."""
+
+        def send() -> None:
+            try:
+                arguments = json.loads(typed) if typed.strip() else None
+            except (ValueError, RecursionError) as error:
+                raise UsageError(
+                    f"The changed arguments are not JSON ({error}), so the call still waits. "
+                    'Write them as {"name": "value"}, with double quotes.'
+                ) from None
+            self._run(None, call=call_id, approve=True, arguments=arguments)
+
+        self._start(send)
+
     def answer(self, call_id: str, typed: str) -> None:
         """Answer a waiting question. That cannot be taken back, so an empty answer is refused."""
 
@@ -84,11 +101,14 @@ class Explorer:
 
         self._start(send)
 
-    def retake(self, redo: Redo = (), offline: bool = False) -> None:
-        """Play the open run again with the team as it now is, and show what has changed."""
+    def retake(self, redo: Redo = (), offline: bool = False, turns: int | None = None) -> None:
+        """Play the open run again with the team as it now is, or with `turns` only its first messages."""
 
         def play() -> None:
-            before, retake = self.record, Retake(self.file or self.record.thread_id, redo, offline)
+            before, retake = (
+                self.record,
+                Retake(self.file or self.record.thread_id, redo, offline, turns=turns),
+            )
             self._load_team()  # first, so that a mistake in a prompt leaves the run open
             if self.other_team:
                 raise UsageError(f"{self.other_team} Open it with its own team to retake it.")
@@ -98,7 +118,7 @@ class Explorer:
             finally:
                 self.record = self.record if self.record.thread_id else before
             if self.record is not before:
-                self.file, self.panel.tabs.value = None, "Retake"
+                self.file, self.panel.tabs.value = None, "Conversation" if turns else "Retake"
 
         self._start(play)
 
@@ -114,11 +134,12 @@ class Explorer:
         same_run = [each for each in running if each.record.thread_id == self.record.thread_id]
         return [self] if self.running else same_run or running
 
-    def show(self, thread_id: str | None) -> None:
-        """Open a stored run, or with None clear the panel for a new one."""
+    def show(self, thread_id: str | Path | None) -> None:
+        """Open a stored or saved run, or with None clear the panel for a new one."""
 
         def load() -> None:
-            self.record, self.file = load_record(thread_id) if thread_id else NO_RUN, None
+            self.record = load_record(thread_id) if thread_id else NO_RUN
+            self.file = thread_id if thread_id and is_path(thread_id) else None
 
         self._start(load)
 
@@ -186,6 +207,12 @@ class Explorer:
         if thread_id:
             self.record = load_record(thread_id)
 
+    def _load_source(self) -> None:
+        wanted = self.record.stored and self.record.stored.source
+        if wanted and not (self.source and self.source.thread_id == wanted):
+            with suppress(UnknownThread):  # it was a file, or has been deleted
+                self.source = load_record(wanted)
+
     def _start(self, job: Callable[[], object]) -> None:
         with self.panel.lock:
             if self.busy:
@@ -200,6 +227,7 @@ class Explorer:
     def _work(self, job: Callable[[], object]) -> None:
         self._attempt(job)
         self._attempt(self._list_runs)
+        self._attempt(self._load_source)
         with self.panel.lock:
             self.progress, self.note = Activities(), ""
             self.busy = self.running = False
@@ -225,6 +253,7 @@ class Explorer:
                     if self._worker is opener:
                         self._attempt(consumer.result if consumer.done() else lambda: None)
                         self._attempt(lambda: self._reload(thread_id))
+                        self._attempt(self._list_runs)  # whose titles give the run's state too
                         self.panel.draw()
 
     def _attempt(self, job: Callable[[], object]) -> None:
@@ -237,7 +266,7 @@ class Explorer:
 
     def _list_runs(self) -> None:
         self.panel.runs = {
-            run.thread_id: f"{first_words(run.title, 48)} · {run.state} · {run.thread_id[:6]}"
+            run.thread_id: f"{first_words(run.title, 48)} · {run.state} · {run.thread_id}"
             for run in list_runs()
         }
 

@@ -6,7 +6,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from studio.events import Paused
-from studio.text import typed_answer
+from studio.features.retakes.recording import users_messages
+from studio.text import first_words, readable
 from studio.views.comparison import Comparison
 from studio.views.explorer.controls import (
     FoldingHTML,
@@ -27,12 +28,6 @@ if TYPE_CHECKING:
 DOUBLE_CLICK = 1.0  # seconds; the slowest double click that a system can be set to takes 0.9
 TABS = ["Conversation", "Timeline", "Tokens", "Revisions", "Sequence", "Retake"]
 RUNNING_ELSEWHERE = "A run that another explorer in this notebook began is still going on. Stop ends it."
-NO_RETAKE = '<p class="st-empty">Edit a prompt, save it and press Retake. What has changed shows here.</p>'
-
-
-def typed_value(field: TextBox) -> Any:
-    """Read a box as `typed_answer` does, as JSON or as text. An empty box gives None."""
-    return typed_answer(field.value.strip() or None)
 
 
 class Panel:
@@ -56,6 +51,7 @@ class Panel:
         self.row_buttons: list[Any] = []
         """The transparent buttons that lie over the tree's rows."""
         self._pane_shows: tuple[Any, ...] = (None, None)
+        self._speaker: tuple[str, str] | None = None
         self._recipient_for: tuple[Any, ...] = ()
         self._filling_picker = False
         self._click_timer: threading.Timer | None = None
@@ -70,6 +66,15 @@ class Panel:
         self.retake = self._guarded_button("Retake", explorer.retake)
         """The button that plays the open run again."""
         self.retake.tooltip = "Play this run again with today's prompts. Only what has changed is paid for."
+        self.earlier = widgets.Dropdown(tooltip="Your earlier messages").add_class("st-picker")
+        """The list of the messages that the run can be forked after."""
+        self.go_back = self._guarded_button(
+            "Go back to this message", lambda: explorer.retake(turns=self.earlier.value)
+        )
+        """The button that forks the run after the chosen message."""
+        self.go_back.tooltip = "Start a new run that ends with the answer to this message. This run is kept."
+        self.fork = box("st-bar", self.earlier, self.go_back).add_class("st-fork")
+        """The row of those two."""
         self.message = TextBox()
         """The box for the user's next message."""
         self.message.submit = self.submit
@@ -93,7 +98,7 @@ class Panel:
         """The choice of what the pane shows."""
         self.raw = widgets.Checkbox(description="Raw text", indent=False)
         """The switch between rendered Markdown and its source."""
-        for control in (self.picker, self.recipient, self.tabs, self.raw):
+        for control in (self.picker, self.earlier, self.recipient, self.tabs, self.raw):
             allow_while_busy(control)
         for control in (self.tabs, self.raw):
             control.observe(lambda _: self.draw(), "value")
@@ -113,6 +118,7 @@ class Panel:
             "st",
             widgets.HTML(part("styles", "explorer.css"), layout={"display": "none"}),
             box("st-bar", widgets.HTML("<b>Explorer</b>"), self.picker, self.refresh, self.retake, self.new),
+            self.fork,
             self.approvals,
             box("st-ask", self.message, self.recipient, self.send, self.stop, self.resume),
             box("st-state", self.status, self.notices),
@@ -159,6 +165,7 @@ class Panel:
             self._draw_recipient()
             self._draw_picker()
             self._draw_controls()
+            self._draw_fork()
             self._draw_status()
             self._draw_approvals()
             self._draw_tree(tasks)
@@ -207,6 +214,17 @@ class Panel:
         set_state(self.stop, explorer.stoppable)
         set_state(self.resume, idle and record.state in ("stopped", "failed"), not read_only)
 
+    def _draw_fork(self) -> None:
+        """Offer each of the user's messages but the last, with the latest of them chosen."""
+        record = self.explorer.record
+        sent = users_messages(record.stored)[:-1] if record.stored and "-" not in record.thread_id else []
+        texts = [first_words(readable(message.content)) for _, message in sent]
+        options = tuple((f"{number}. {text}", number) for number, text in enumerate(texts, 1))
+        if self.earlier.options != options:
+            self.earlier.options, self.earlier.value = options, len(options) or None
+        self.fork.layout.display = None if options else "none"
+        self.go_back.disabled = self.retake.disabled
+
     def _draw_status(self) -> None:
         explorer, record = self.explorer, self.explorer.record
         understudy = record.understudy if record.model_calls else self.understudy
@@ -234,12 +252,13 @@ class Panel:
         resume = partial(self.explorer.resume, call=call.call_id)
         if call.wants_approval:
             changes = TextBox(placeholder='To change arguments, write them as {"name": "value"}')
-            reason = TextBox(placeholder="If you reject it, tell the agent why")
+            reason = TextBox(placeholder="To reject it, tell the agent why and press Enter")
+            reason.submit = lambda: reason.value.strip() and resume(reject=reason.value.strip())
             reject = self._guarded_button(
                 "Reject", lambda: resume(reject=reason.value.strip() or "No reason given.")
             )
             approve = self._guarded_button(
-                "Approve", lambda: resume(approve=True, arguments=typed_value(changes)), "st-primary"
+                "Approve", lambda: self.explorer.approve(call.call_id, changes.value), "st-primary"
             )
             controls = [changes.add_class("st-changes"), reason, reject, approve]
         else:
@@ -250,8 +269,10 @@ class Panel:
 
     def _draw_tree(self, tasks: dict[tuple[str, str], Activity]) -> None:
         self.rows = rows(self.explorer.record)
-        if self.selected not in [row.key for row in self.rows]:
-            self.selected = self.rows[0].key if self.rows else None
+        speaker = next((row.key for row in self.rows if row.node is self.explorer.record.speaker), None)
+        if speaker != self._speaker or self.selected not in [row.key for row in self.rows]:
+            self._speaker = speaker  # the answer is in the conversation of whoever the user spoke to last
+            self.selected = speaker or (self.rows[0].key if self.rows else None)
         for place in range(len(self.row_buttons), len(self.rows)):
             self.row_buttons.append(button("", partial(self._select_row, place), "st-hit"))
         for hit, row in zip(self.row_buttons, self.rows, strict=False):
@@ -278,6 +299,7 @@ class Panel:
         row = next((row for row in self.rows if row.key == self.selected), None)
         reading = row is not None and tab == TABS[0]
         set_state(self.raw, reading)
+        (self.body.add_class if tab == "Sequence" else self.body.remove_class)("st-wide")
         subject = (tab, self.selected, self.raw.value)
         if row and subject == self._pane_shows[0] and record is self._pane_shows[1]:
             return
@@ -297,7 +319,7 @@ class Panel:
         elif tab == "Retake":
             source = self.explorer.source
             is_its_retake = source and record.stored.source == source.thread_id
-            html = part("comparison", Comparison(source, record)) if source and is_its_retake else NO_RETAKE
+            html = part("retake", record, Comparison(source, record) if source and is_its_retake else None)
         else:
             html = part(tab.lower(), record)
         self.pane.children[0].value = html
