@@ -5,7 +5,7 @@ import json
 import math
 import re
 import time
-from collections.abc import AsyncGenerator, Callable, Generator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from studio.config import project, settings
-from studio.errors import UsageError, did_you_mean
+from studio.errors import UsageError, did_you_mean, if_slow
 from studio.events import Event, Finished, Paused, Review, Unmet
 from studio.storage import labels, runs, saved
 from studio.storage.event_loop import aiterate, block_on, iterate
@@ -28,6 +28,8 @@ from studio.usage import Usage
 
 if TYPE_CHECKING:
     from studio.views.comparison import Comparison
+
+NO_WORKER_SECONDS = 5
 
 
 @dataclass
@@ -152,7 +154,7 @@ async def send_events(thread_id: str, after: int, emit: Callable[[Event], None])
     async with connected() as connection:
         await runs.find(connection, thread_id)  # raises if there is no such run
     async with aclosing(follower(asyncio.get_running_loop()).follow(thread_id)) as polls:
-        async for run in polls:
+        async for run in noticing_no_worker(polls, thread_id):
             for event in run.events[after // POSITION_STEP :]:
                 emit(event)
                 after = event.position
@@ -166,6 +168,19 @@ async def send_events(thread_id: str, after: int, emit: Callable[[Event], None])
                     if position > after:
                         emit(replace(event, position=position))
                 return
+
+
+async def noticing_no_worker(polls: AsyncIterator[Any], thread_id: str) -> AsyncIterator[Any]:
+    """Pass the polls on, and say so if the run stays queued, as it then may for ever."""
+    run = await anext(polls)
+    notice = f"Run {thread_id} is queued, and no worker has taken it yet. Is `studio worker` running?"
+    with if_slow(notice, NO_WORKER_SECONDS):
+        while run.row.state == "queued":
+            yield run
+            run = await anext(polls)
+    yield run
+    async for run in polls:
+        yield run
 
 
 def compare(before: Run | str | Path, after: Run | str | Path) -> "Comparison":

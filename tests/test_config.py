@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from studio import Agency
+from studio import Agency, Agent
 from studio.config.loading import PACKAGED_NOTICE
 from studio.errors import ConfigError
 
@@ -259,3 +259,26 @@ def test_with_no_team_of_ones_own_the_packaged_one_is_used_with_a_notice(tmp_pat
     monkeypatch.chdir(tmp_path)
     assert Agency.load().entries == ["executive_producer"]
     assert capsys.readouterr() == ("", PACKAGED_NOTICE + "\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("receives: [task\nsystem_prompt: |\n  Hi\n", "a.yml:2: this is not valid YAML"),
+        ("config: {top_p: 1\nsystem_prompt: Hi\n", "a.yml:2: this is not valid YAML"),
+        ("system_prompt: |\n    Write.\n  Be brief.\n", "a.yml:3: the text under '|' starts here"),
+        ("system_prompt: |\n    Role: poet\n  Format: ode\n", "a.yml:3: the text under '|' starts here"),
+        ("system_prompt: |\nWrite.\n  Be brief.\n", "a.yml:3: the text under '|' starts here"),
+        ("system_prompt: |\nRole: poet\n  Be brief.\n", "a.yml:3: the text under '|' starts here"),
+        ("system_prompt: |\n  Write.\nmemory true\nentry: true\n", "a.yml:4: this is not valid YAML"),
+    ],
+)
+def test_a_slip_in_yaml_is_named_at_the_line_where_it_began(tmp_path, text, complaint):
+    (tmp_path / "a.yml").write_text(f"description: A poet.\n{text}")
+    with pytest.raises(ConfigError, match=re.escape(complaint)):
+        Agency.load(tmp_path)
+
+
+def test_a_misspelt_provider_is_named():
+    with pytest.raises(ConfigError, match="'opnai' is no provider. Did you mean 'openai'"):
+        Agency(Agent("poet", "Write.", model="opnai:gpt-5.4-mini")).run("An ode")

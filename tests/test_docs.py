@@ -8,14 +8,15 @@ import asyncio
 import inspect
 import os
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from studio.cli import main
 from studio.cli.lab import copy_course
-from tests.exhaustive import sample
 
 ROOT = Path(__file__).parent.parent
 PAGES = [
@@ -50,7 +51,30 @@ def test_the_python_examples_run(page, course):
         asyncio.run(started)
 
 
-@pytest.mark.parametrize("page", sample(pages_with("sh"), ROOT / "README.md"), ids=lambda page: page.name)
+def test_the_readmes_python_prints_a_notice_and_then_a_shorter_one(course, capsys):
+    exec(code(PAGES[0], "python"), {})
+    first, second = capsys.readouterr().out.splitlines()
+    assert all("the bridge reopens on Monday" in each for each in (first, second))
+    assert len(second) < len(first) and "understudy" in first
+
+
+def test_the_readmes_command_prints_a_thread_id_and_a_film_that_can_be_revised_and_drawn(course, capsys):
+    def output(*words):
+        with pytest.raises(SystemExit) as end:
+            main(list(words))
+        assert not end.value.code
+        return capsys.readouterr().out
+
+    (command,) = re.findall(r"^uv run studio (run .*)", code(PAGES[0], "sh"), re.MULTILINE)
+    film = output(*shlex.split(command))
+    thread_id = re.match(r"Thread id: (\w+)\nContent: ## Title\nA Lighthouse Keeper\n", film)[1]
+    revised = output("run", "Make the ending darker", thread_id)
+    assert "the boat slips into harbour" in film and "the boat comes home in pieces" in revised
+    assert "└── scene_planner" in output("visualize", thread_id)
+
+
+@pytest.mark.exhaustive
+@pytest.mark.parametrize("page", pages_with("sh"), ids=lambda page: page.name)
 def test_the_commands_run(page, course):
     script = ELSEWHERE.sub("", code(page, "sh")).replace("uv run ", "")  # we are in that environment already
     done = subprocess.run(["bash", "-euo", "pipefail", "-c", script], capture_output=True, text=True)

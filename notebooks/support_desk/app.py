@@ -4,12 +4,13 @@ In this folder, run `uvicorn app:app` and, in a second terminal, `studio worker 
 """
 
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import Body, Depends, FastAPI, Header, Request
+from fastapi import Body, Depends, FastAPI, Header, HTTPException, Request
 from fastapi.responses import JSONResponse, StreamingResponse
 
 import studio
@@ -57,19 +58,26 @@ def tickets(customer: Customer) -> list[dict[str, str]]:
 
 @app.get("/tickets/{ticket}/events")
 async def follow(
-    run: Annotated[studio.Run, Depends(run_of)], last_event_id: Annotated[int | None, Header()] = None
+    run: Annotated[studio.Run, Depends(run_of)], last_event_id: Annotated[str, Header()] = "0"
 ) -> StreamingResponse:
-    async def lines() -> AsyncIterator[str]:
-        async with aclosing(studio.awatch(run.thread_id, after=last_event_id)) as stream:
-            async for event in stream:
-                yield f"id: {event.position}\nevent: {event.type}\ndata: {json.dumps(shown(event))}\n\n"
-
-    return StreamingResponse(lines(), media_type="text/event-stream")
+    if not re.fullmatch("[0-9]{1,18}", last_event_id):  # once the stream has begun, it is too late to refuse
+        raise HTTPException(400, "Last-Event-ID must be the id of an event.")
+    return StreamingResponse(lines(run.thread_id, int(last_event_id)), media_type="text/event-stream")
 
 
-def shown(event: events.Event) -> dict[str, str]:
+async def lines(thread_id: str, after: int) -> AsyncIterator[str]:
     """What a customer may see. Prompts, tools' results and other agents' reports stay on the server."""
-    if isinstance(event, events.Finished):
-        note = "Played by the understudy, which is no language model." if event.run.record.understudy else ""
-        return {"agent": event.agent, "state": event.run.state, "text": event.run.text, "note": note}
-    return {"agent": event.agent}
+    asked, note = set(), ""  # the customer's own messages. To know them all, we read from the start.
+    async with aclosing(studio.awatch(thread_id)) as stream:
+        async for event in stream:
+            shown = {"agent": event.agent}
+            if isinstance(event, events.Started) and event.parent_task_id is None:
+                asked.add(event.task_id)
+            elif isinstance(event, events.Usage) and event.call.model == "understudy":
+                note = "Played by the understudy, which is no language model."
+            elif isinstance(event, events.Report) and event.task_id in asked and not event.failed:
+                shown |= {"text": event.text, "note": note}
+            elif isinstance(event, events.Finished):
+                shown |= {"state": event.run.state, "text": event.run.text, "note": note}
+            if event.position > after:
+                yield f"id: {event.position}\nevent: {event.type}\ndata: {json.dumps(shown)}\n\n"

@@ -1,6 +1,7 @@
 """Builds a LangChain chat model from an agent's keys and the environment."""
 
 import re
+from difflib import get_close_matches
 from typing import Any
 
 import openai
@@ -208,6 +209,8 @@ def other_provider_model(choice: Choice, keys: dict[str, Any]) -> BaseChatModel:
         if not re.search("Unsupported (model_)?provider", str(error)):
             raise
         whole = f"{choice.provider}:{choice.name}"
+        near = " Did you mean 'openai'?" if get_close_matches(choice.provider, ["openai"]) else ""
         raise ValueError(
-            f"{choice.provider!r} is no provider. If {whole!r} is the model's own name, write openai:{whole}."
+            f"{choice.provider!r} is no provider.{near} "
+            f"If {whole!r} is the model's own name, write openai:{whole}."
         ) from None

@@ -17,7 +17,7 @@ import pytest
 from langgraph.types import interrupt
 
 import studio
-from studio import Agency, UnknownThread, UsageError, events, list_runs, load_run, watch, workers
+from studio import Agency, UnknownThread, UsageError, awatch, events, list_runs, load_run, watch, workers
 from studio.config.settings import packaged
 from studio.storage.event_loop import Job
 from studio.workers import submit
@@ -251,6 +251,32 @@ def test_a_client_that_drops_its_stream_gets_each_event_once_and_never_another_c
 
     assert desk.get("/tickets", headers=bob).json() == []
     assert desk.get("/tickets/7/events", headers=bob).status_code == 404
-    refused = desk.post("/tickets/7", json={"text": "Card 4111 1111 1111 1111"}, headers=ann)
-    assert refused.status_code == 422 and "leave out" in refused.text
+    for mark in (" ", ".", " - ", "/", "\u00a0", "\n", ""):
+        refused = desk.post("/tickets/7", json={"text": mark.join(["4111"] + ["1111"] * 3)}, headers=ann)
+        assert refused.status_code == 422 and "leave out" in refused.text
+    for wrong in ("-5", "x", "9" * 30):
+        assert desk.get("/tickets/7/events", headers=ann | {"last-event-id": wrong}).status_code == 400
     assert len((DESK / "app.py").read_text().splitlines()) < 100
+
+
+@pytest.mark.exhaustive
+def test_after_two_quick_messages_the_stream_has_both_answers(desk, server, start):
+    ann = {"x-customer": "ann"}
+    server.play(["At nine.", "At five."])
+    for text in ("When do you open?", "When do you close?"):
+        desk.post("/tickets/7", json={"text": text}, headers=ann)
+    start("worker", "--config", str(DESK))
+    answers = [json.loads(data)["text"] for _, kind, data in read_events(desk, ann) if kind == "report"]
+    assert answers == ["At nine.", "At five."]
+
+
+def test_a_watcher_is_told_that_no_worker_has_the_run(caplog, monkeypatch):
+    monkeypatch.setattr("studio.run.NO_WORKER_SECONDS", 0.1)
+    thread_id = submit(Agency(agent("clerk", echo)), "Hello")
+
+    async def watching():
+        return [event async for event in awatch(thread_id)]
+
+    watcher = Job(watching())
+    until(lambda: "no worker has taken it" in caplog.text, "the notice")
+    watcher.stop()

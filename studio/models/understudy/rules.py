@@ -42,7 +42,6 @@ QUALITY_BAR = re.compile(r"quality bar\b(?:[^\n:]*:|[^\n]*\n|\W)[\s*-]*(?:\d[.)]
 STOPS = re.compile(r"(fails|error|rejected)[^.]{0,80}\bstop\b", re.I)
 TOGETHER = re.compile(r"in parallel|at the same time", re.I)
 REVISE = re.compile(r"(?:please |now )*(?:revise|rewrite|shorten|change|make) (it|your|the \w+)\b", re.I)
-QUESTION = re.compile(r"(?:^|[.,] )(what|who|which|where|when|why|how|do you|did)\b(?! if).*\?$", re.I)
 SHORTER = re.compile(r"(please )?(make it shorter|shorten it|shorter)(,? please)?[.!]*", re.I)
 NO_WORK = re.compile(r"All I was given|only hands your words back|^Earlier you said")  # it wrote nothing new
 CANNOT = "The understudy cannot act on {}. A real model would."
@@ -390,7 +389,7 @@ def prose(chat: Chat) -> str:
     headings = chat.headings or chat.writer.implied_headings(chat.ask, chat.contract, chat.draft)
     if chat.shortens and not headings:
         return sentences(chat.last_answer)[0]
-    asks = QUESTION.search(chat.ask) is not None
+    asks = chat.ask.endswith("?")
     if not headings or (asks and chat.is_note and not chat.headings):
         return recall(chat.said, chat.draft, asks)
     parts = report(chat, headings)
