@@ -45,8 +45,9 @@ ABILITIES = {
     15: "tools and graphs",
     16: "retakes",
     17: "in an application",
+    18: "LangGraph at work",
 }
-LESSONS = range(18)
+LESSONS = range(19)
 
 
 def look(lessons: tuple[int, ...], today: int) -> str:
