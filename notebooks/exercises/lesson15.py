@@ -1,11 +1,15 @@
 """The checks of lesson 15."""
 
+import sys
+from unittest import mock
+
 from langchain.agents import create_agent
 from langchain_core.messages import HumanMessage
 from langchain_core.tools import ToolException
 
 import studio
 from exercises import Wrong, expect
+from handmade import new_id, on
 from studio import Agency, Agent, ScriptedModel
 from studio.storage.event_loop import block_on
 
@@ -21,7 +25,9 @@ def use(given, customer, booking):
 
     model = ScriptedModel(reply)
     start = {"messages": [HumanMessage("Please see to my booking.")]}
-    state = block_on(create_agent(model, [given]).ainvoke(start, context={"customer": customer}))
+    state = block_on(
+        create_agent(model, [given]).ainvoke(start, on(new_id()), context={"customer": customer})
+    )
     offered = list(model.requests[0]["tools"][0]["function"]["parameters"].get("properties", {}))
     expect(offered == ["booking"], f"the model may choose {offered}. Let it choose only the booking.")
     return state["messages"][2].text
@@ -39,6 +45,13 @@ class Mail:
             self.keys.append(key)
 
 
+def hash_of_another_process():
+    """Change `hash` for the learner's code alone. Libraries need theirs to stay as it is."""
+    kernel = sys.modules["__main__"]
+    changed = getattr(kernel, "hash", lambda value: hash((value, "another process")))
+    return mock.patch.object(kernel, "hash", changed, create=True)
+
+
 def exercise_1(make_receipt_tool):
     mail = Mail()
 
@@ -48,13 +61,22 @@ def exercise_1(make_receipt_tool):
 
     ask_for("ann", "B-17")
     expect(mail.sent == ["ann"], f"ann asked for one receipt, and emails went to {mail.sent}.")
+    expect(mail.keys != [None], "the receipt for B-17 was sent with no key. Give `mail.send` one.")
     expect(
         ask_for("ann", "B-17") == 1,
-        "a second call for B-17 sent a second receipt. Give a key that is the same in both calls.",
+        f"a second call for B-17, in a new conversation, sent a second receipt. The keys were {mail.keys}. "
+        "Give a key that is the same in both calls.",
     )
+    with hash_of_another_process():
+        expect(
+            ask_for("ann", "B-17") == 1,
+            "hash() gives a text another number in each process, so after a restart B-17 got a second "
+            f"receipt. The keys were {mail.keys}. Give a key that is the same in every process.",
+        )
     expect(
         ask_for("ann", "B-18") == 2,
-        "ann got no receipt for her other booking, B-18. Give each booking a key of its own.",
+        f"ann got no receipt for her other booking, B-18, because its key was {mail.keys[0]!r} too. "
+        "Give each booking a key of its own.",
     )
     ask_for("bob", "B-42")
     expect(mail.sent[2:] == ["bob"], "bob's receipt did not go to bob. Read the customer from the context.")
@@ -75,6 +97,8 @@ def exercise_2(make_cancel_tool):
     def judge(booking, why, said):
         asked = f"ann asked for {booking}, which {why}"
         expect(bookings == left, f"{asked}, and `bookings` became {bookings}. It should not change.")
+        is_silent = said.strip().lower() in ("", "null", "none", "false")
+        expect(not is_silent, f"{asked}, and her model read {said!r}. Return a refusal in words.")
         expect("bob" not in said.lower(), f"ann's model would read {said!r}. Do not say whose booking it is.")
         expect(
             said != agreed.replace("B-17", booking),

@@ -17,6 +17,60 @@
               return "Done."
 
           return receipt
+    - |
+      def make_receipt_tool(mail):
+          def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+              """Email the customer the receipt for a booking."""
+              mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key=booking)
+              return "Sent."
+
+          return send_receipt
+    - |
+      import hashlib
+
+      def make_receipt_tool(mail):
+          @tool("email_receipt", description="Email a receipt.")
+          async def send(booking: str, runtime: ToolRuntime[dict]) -> str:
+              key = hashlib.sha256(booking.encode()).hexdigest()
+              mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key=key)
+              return "Sent."
+
+          return send
+    - |
+      class Receipts:
+          def __init__(self, mail):
+              self.mail = mail
+
+          def send_receipt(self, booking: str, runtime: ToolRuntime[dict]):
+              """Email the customer the receipt for a booking."""
+              self.mail.send(runtime.context["customer"], f"Your receipt for {booking}.", f"receipt:{booking}")
+              return "Sent."
+
+      def make_receipt_tool(mail):
+          return Receipts(mail).send_receipt
+    - |
+      def make_receipt_tool(mail):
+          def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+              """Email the customer the receipt for a booking."""
+              name = runtime.context["customer"]
+              my_key = "receipt" + "_" + name + "_" + str(booking)
+              print("the key is", my_key)
+              try:
+                  mail.send(name, "Your receipt for " + booking, key=my_key)
+              except ConnectionError:
+                  mail.send(name, "Your receipt for " + booking, key=my_key)
+              return "Sent."
+
+          return send_receipt
+    - |
+      from langchain_core.tools import StructuredTool
+
+      def make_receipt_tool(mail):
+          def send(booking: str, runtime: ToolRuntime[dict]):
+              text = f"Your receipt for {booking}."
+              mail.send(to=runtime.context["customer"], text=text, key=text)
+
+          return StructuredTool.from_function(send, name="receipt", description="Email a receipt.")
   wrong:
     - says: a key that is the same in both calls
       code: |
@@ -45,6 +99,65 @@
                 return "Sent."
 
             return send_receipt
+    - says: "another number in each process"
+      code: |
+        def make_receipt_tool(mail):
+            def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+                """Email the customer the receipt for a booking."""
+                mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key=hash(booking))
+                return "Sent."
+
+            return send_receipt
+    - says: "a key that is the same in both calls"
+      code: |
+        def make_receipt_tool(mail):
+            def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+                """Email the customer the receipt for a booking."""
+                mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key=f"{booking}-{runtime.tool_call_id}")
+                return "Sent."
+
+            return send_receipt
+    - says: "its key was 'receipt-{booking}' too"
+      code: |
+        def make_receipt_tool(mail):
+            def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+                """Email the customer the receipt for a booking."""
+                mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key="receipt-{booking}")
+                return "Sent."
+
+            return send_receipt
+    - says: "was sent with no key"
+      code: |
+        def make_receipt_tool(mail):
+            done = set()
+
+            @tool
+            def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+                """Email the customer the receipt for a booking."""
+                if booking not in done:
+                    mail.send(runtime.context["customer"], f"Your receipt for {booking}.")
+                    done.add(booking)
+                return "Sent."
+
+            return send_receipt
+    - says: "in a new conversation, sent a second receipt"
+      code: |
+        def make_receipt_tool(mail):
+            def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+                """Email the customer the receipt for a booking."""
+                mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key=f"{runtime.config['configurable']['thread_id']}/{booking}")
+                return "Sent."
+
+            return send_receipt
+    - says: "the same in every process"
+      code: |
+        def make_receipt_tool(mail):
+            def send_receipt(booking: str, runtime: ToolRuntime[dict]):
+                """Email the customer the receipt for a booking."""
+                mail.send(runtime.context["customer"], f"Your receipt for {booking}.", key=f"receipt-{hash(booking)}")
+                return "Sent."
+
+            return send_receipt
 "15.2":
   right:
     - |
@@ -56,6 +169,68 @@
               bookings.pop(booking)
               return "Cancelled."
 
+          return cancel
+    - |
+      def make_cancel_tool(bookings):
+          def cancel(booking: str, runtime: ToolRuntime[dict]):
+              """Cancel one of the customer's bookings."""
+              me = runtime.context["customer"]
+              if booking in bookings:
+                  if bookings[booking] == me:
+                      del bookings[booking]
+                      return "Your booking is cancelled."
+                  else:
+                      return "Sorry " + me + ", you cannot cancel that booking."
+              else:
+                  return "There is no such booking."
+
+          return cancel
+    - |
+      def make_cancel_tool(bookings):
+          def cancel(booking: str, runtime: ToolRuntime[dict]):
+              """Cancel."""
+              return bookings.pop(booking) and "Done." if bookings.get(booking) == runtime.context["customer"] else "No."
+          return cancel
+    - |
+      class Desk:
+          def __init__(self, bookings):
+              self.bookings = bookings
+
+          def cancel(self, booking: str, runtime: ToolRuntime[dict]) -> dict:
+              """Cancel one of the customer's bookings."""
+              if self.bookings.get(booking) != runtime.context["customer"]:
+                  return {"ok": False, "reason": "That cannot be cancelled."}
+              del self.bookings[booking]
+              return {"ok": True}
+
+      def make_cancel_tool(bookings):
+          return Desk(bookings).cancel
+    - |
+      def make_cancel_tool(bookings):
+          @tool
+          async def cancel_booking(booking: str, runtime: ToolRuntime[dict]) -> str:
+              """Cancel one of the customer's bookings."""
+              mine = [number for number, owner in bookings.items() if owner == runtime.context["customer"]]
+              if booking not in mine:
+                  return f"{booking} is not yours. You have: {', '.join(mine)}."
+              bookings.pop(booking)
+              return f"Cancelled {booking}."
+
+          return cancel_booking
+    - |
+      from langchain_core.tools import ToolException
+
+      def make_cancel_tool(bookings):
+          @tool
+          def cancel(booking: str, runtime: ToolRuntime[dict]):
+              """Cancel one of the customer's bookings."""
+              match bookings.get(booking):
+                  case owner if owner == runtime.context["customer"]:
+                      del bookings[booking]
+                  case _:
+                      raise ToolException("You have no such booking.")
+
+          cancel.handle_tool_error = True
           return cancel
   wrong:
     - says: "would read 'It belongs to bob.'"
@@ -120,6 +295,65 @@
                 return "Cancelled."
 
             return cancel
+    - says: "her model read 'null'. Return a refusal in words"
+      code: |
+        def make_cancel_tool(bookings):
+            def cancel(booking: str, runtime: ToolRuntime[dict]):
+                """Cancel one of the customer's bookings."""
+                if booking not in bookings:
+                    return "There is no such booking."
+                if bookings[booking] == runtime.context["customer"]:
+                    del bookings[booking]
+                    return "Cancelled."
+
+            return cancel
+    - says: "`bookings` became {'B-18': 'ann'}"
+      code: |
+        def make_cancel_tool(bookings):
+            @tool
+            def cancel(booking: str, runtime: ToolRuntime[dict]):
+                """Cancel one of the customer's bookings."""
+                if bookings.pop(booking, None) != runtime.context["customer"]:
+                    return "You have no such booking."
+                return "Cancelled."
+
+            return cancel
+    - says: "just as for her own"
+      code: |
+        def make_cancel_tool(bookings):
+            async def cancel(booking: str, runtime: ToolRuntime[dict]):
+                """Cancel one of the customer's bookings."""
+                if bookings.get(booking) == runtime.context["customer"]:
+                    del bookings[booking]
+                return f"Cancelled {booking}."
+
+            return cancel
+    - says: "bob could not cancel his own B-42"
+      code: |
+        def make_cancel_tool(bookings):
+            def cancel(booking: str, runtime: ToolRuntime[dict]):
+                """Cancel one of the customer's bookings."""
+                if bookings.get(booking) != "ann":
+                    return "You have no such booking."
+                del bookings[booking]
+                return "Cancelled."
+
+            return cancel
+    - says: "It should leave {'B-18': 'ann', 'B-42': 'bob'}"
+      code: |
+        class Desk:
+            def __init__(self, bookings):
+                self.bookings = dict(bookings)
+
+            def cancel(self, booking: str, runtime: ToolRuntime[dict]):
+                """Cancel one of the customer's bookings."""
+                if self.bookings.get(booking) != runtime.context["customer"]:
+                    return "You have no such booking."
+                del self.bookings[booking]
+                return "Cancelled."
+
+        def make_cancel_tool(bookings):
+            return Desk(bookings).cancel
 "15.3":
   right:
     - |
