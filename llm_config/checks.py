@@ -57,10 +57,7 @@ def same_names_throughout(report: str) -> None:
 def has_changed(report: str, task: str, previous: str) -> None:
     """A revision differs from the report before it. A small model often hands the old one back."""
     if report == previous:
-        change = task.splitlines()[0]
-        raise ValueError(
-            f"Nothing in it has changed. Write it again with no (unchanged), and do this: {change}"
-        )
+        raise ValueError(f"Nothing in it has changed. You were asked: {task.splitlines()[0]}")
 
 
 def scenes_follow_the_hero(report: str, task: str) -> None:

@@ -12,6 +12,7 @@ import sys
 from contextlib import closing, redirect_stdout
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from rich.console import Console
@@ -19,6 +20,7 @@ from typer import Exit
 
 import studio
 from studio import events
+from studio.errors import UsageError
 from studio.text import print_line, print_stderr, silence
 
 FAILED, PAUSED, INCOMPLETE, INTERRUPTED = 1, 3, 4, 130  # exit codes
@@ -92,9 +94,17 @@ def evaluate(
     """Run the evaluation that a file describes, print it, and fail if it does not reach `min_score`."""
     from studio.evaluation.cases import read_evaluation
 
+    with redirect_stdout(sys.stderr):
+        options |= read_evaluation(file.absolute())
+    try:
+        if save:  # tried now, while nothing has been paid for
+            save.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=save).close()
+    except OSError as error:
+        raise UsageError(f"Cannot write in {save}: {error.strerror}. Choose another place.") from None
     try:
         with redirect_stdout(sys.stderr):
-            evaluation = studio.evaluate(agency, **read_evaluation(file.absolute()), **options)
+            evaluation = studio.evaluate(agency, **options)
     except KeyboardInterrupt:
         print_stderr("Interrupted. Run the same command again to go on.")
         raise Exit(INTERRUPTED) from None

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -50,7 +51,7 @@ def cases_in(inputs: Any, context: Any, repeat: int) -> list[Case]:
     """Return a case for each run that is to be made. `context` is for the inputs that have none."""
     if isinstance(inputs, str | bytes | Mapping) or not isinstance(inputs, Iterable):
         inputs = []
-    if not (inputs := list(inputs)):
+    if not (inputs := list(islice(inputs, MAX_RUNS + 1))):
         raise ConfigError("inputs must be a list of at least one message.", key="inputs")
     if type(repeat) is not int or repeat < 1:
         raise ConfigError("repeat must be a whole number, and at least 1.", key="repeat")

@@ -18,7 +18,7 @@ from studio.features.reviews import judge
 from studio.features.shared.metering import fields_of_call
 from studio.features.shared.responses import response_for
 from studio.features.shared.spending import SharedBudget
-from studio.models.client import is_understudy
+from studio.models.choice import choices, plays_understudy
 from studio.models.repair import repair
 from studio.models.requests import Model
 from studio.run import Run
@@ -36,9 +36,10 @@ def judging_model(team: Team, given: Any) -> Model | None:
         raise UsageError(f"{like.name} is a graph, so it has no model to judge sentences with. Give judge=.")
     keys = {key: getattr(like, key) for key in MODEL_KEYS} if isinstance(like, Agent) else {"model": like}
     agent = Agent("judge", "It gets the prompt of a review.", temperature=0, **keys)
-    if is_understudy(agent):
+    chosen = choices(agent, as_named=given is not None)
+    if plays_understudy(chosen[0]):
         return None
-    return Model(Team(agent).roles[agent.name], settings.Limits.read().timeout).for_aside()
+    return Model(Team(agent).roles[agent.name], settings.Limits.read().timeout, chosen).for_aside()
 
 
 class Scorer:

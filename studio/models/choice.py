@@ -44,15 +44,21 @@ def plays_understudy(choice: Choice | Runnable | None) -> bool:
     return isinstance(choice, Choice) and choice.provider == "understudy"
 
 
-def choices(agent: Agent) -> list[Choice | Runnable]:
-    """Return an agent's models, in the order in which they are asked."""
+def choices(agent: Agent, *, as_named: bool = False) -> list[Choice | Runnable]:
+    """Return an agent's models, in the order in which they are asked.
+
+    `STUDIO_MODEL` replaces those that are given by name. With `as_named`, only the understudy does.
+    """
+    forced = settings.get("STUDIO_MODEL") or ""
+    if as_named and forced.lower() != "understudy":
+        forced = ""
     found: list[Any] = []
     first_provider = None
     for model in agent.models:
         if not isinstance(model, str):
             found.append(model)
             continue
-        for provider, name in parse_model_names(settings.get("STUDIO_MODEL") or model, agent):
+        for provider, name in parse_model_names(forced or model, agent):
             first_provider = first_provider or provider
             choice = choose(agent, provider, name, own_server=provider == first_provider)
             if choice not in found:

@@ -48,13 +48,13 @@ class BadRequest(ModelFailed):
 class Model:
     """Holds a role's chat models, with its tools bound."""
 
-    def __init__(self, role: Role, timeout: float) -> None:
+    def __init__(self, role: Role, timeout: float, chosen: Sequence[Any] = ()) -> None:
         agent = role.agent
         self.agent = agent.name
         self.timeout = timeout
         self.routes: list[Route] = []
         """Lists the models in the order in which they are asked."""
-        for choice in choices(agent):
+        for choice in chosen or choices(agent):
             if isinstance(choice, Choice):
                 built = client.build_model(agent, choice, for_engine=True, max_retries=0)
                 self.routes.append(Route(role, Unwrapped(built), choice))

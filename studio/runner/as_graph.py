@@ -19,6 +19,7 @@ from langgraph.graph.message import push_message
 from langgraph.runtime import get_runtime
 
 from studio import events
+from studio.config import settings
 from studio.config.team import Team
 from studio.errors import UsageError, notify
 from studio.features.checks import refusal_of
@@ -56,6 +57,7 @@ class TeamGraph:
 
     def __init__(self, team: Team, key_prefix: str, pick_context: Callable[[Any], Any] | None) -> None:
         self.team, self.key_prefix, self.pick_context = team, key_prefix, pick_context
+        settings.refresh()
         if has_understudy(team):
             notify(UNDERSTUDY_NOTICE)
 
@@ -99,7 +101,7 @@ class TeamGraph:
             raise UsageError("There is no new message for the team. Add one to `messages`.")
         key = None if thread_id is None else f"{self.key_prefix}{thread_id}"
         row = await self.run_so_far(messages, key)
-        entry = self.team.agents[Request(messages[-1].content).entry_in(self.team, row)]
+        entry = self.team.agents[Request(readable(messages[-1].content)).entry_in(self.team, row)]
 
         def is_new(message: BaseMessage) -> bool:
             return message.type == "human" and not (row and row.turn == turn_of(message))
@@ -109,7 +111,8 @@ class TeamGraph:
             # A refused message stays in the thread, and must not get each later one refused too.
             if not await refusal_of(entry, readable(message.content), context):
                 new.insert(0, message)
-        content = [block for message in new for block in message.content_blocks]
+        blocks = (block for message in new for block in message.content_blocks)
+        content = [block for block in blocks if block["type"] != "reasoning"]  # of a model in an earlier node
         run_id = row.thread_id if row and key is None else None
         request = Request(content, run_id, context=context, key=key, tokens=True)
         request.message_id = turn_of(messages[-1])

@@ -24,11 +24,9 @@ from tests.models.servers import ollama
 
 # No prompt was tuned on these. Tune on others, or the table stops meaning anything.
 SHORT = {
-    "A girl flies her late grandfather's kite in a contest": (
-        "New ending: the string snaps, and the kite is lost."
-    ),
+    "A boy builds a raft to cross the lake": "New ending: the raft sinks, and he swims home.",
     "A window cleaner sees a burglary on the tenth floor": "Rename the hero to Ignatius.",
-    "A shepherd gets lost in a shopping centre": "Fewer scenes, please: only two.",
+    "A school caretaker finds a fox in the gym": "Fewer scenes, please: only two.",
 }
 FULL = {"A night baker finds a stranger asleep in her shop, and does not call the police": None}
 TEAM = settings.packaged("llm_config")

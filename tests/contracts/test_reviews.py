@@ -311,10 +311,10 @@ def test_a_code_review_cannot_end_done_while_its_real_tests_fail(tmp_path, fixes
     assert "-1 != 5" in said(fixer, "user")[1]
 
 
-def test_a_criterion_is_given_the_threads_previous_report_and_the_mark_is_not_offered_again():
+def test_a_criterion_is_given_the_threads_previous_report():
     def has_changed(report, previous):
         if report == previous:
-            raise ValueError("Write it again with no (unchanged).")
+            raise ValueError("Nothing has changed.")
 
     replies = [WRITE, "Done.", again("call_writer_agent", "Say Friday."), "Done."]
     drafts = ["## Day\nMonday", "## Day\n(unchanged)", "## Day\nFriday"]
@@ -322,4 +322,12 @@ def test_a_criterion_is_given_the_threads_previous_report_and_the_mark_is_not_of
     run = agency.run("Again", agency.run("Go").thread_id)
 
     assert [each.met for each in run.reviews] == [True, False, True]
-    assert "You may keep" in said(writer, "user", 1)[-1] and "You may keep" not in said(writer, "user")[-1]
+    assert "Nothing has changed." in said(writer, "user")[-1]
+
+
+@pytest.mark.parametrize(("first", "is_offered"), [([WRITE], True), (["No call.", '{"task": "Go."}'], False)])
+def test_where_calls_are_asked_for_as_json_a_worker_is_told_to_write_its_revision_out(first, is_offered):
+    drafts = ["## Day\nSoon", "## Day\nMonday"]
+    agency, _, writer = team([*first, "Done."], drafts, writer={"sections": ["Day"]}, must_call="writer")
+    assert agency.run("Go").state == "done"
+    assert ("(unchanged)" in said(writer, "user")[-1]) == is_offered

@@ -7,6 +7,7 @@ import pytest
 import studio
 from studio import cli
 from studio.config.settings import packaged
+from studio.evaluation.cases import read_evaluation
 
 REAL = packaged("notebooks") / "real_runs"
 pytestmark = pytest.mark.usefixtures("fresh_database")
@@ -49,3 +50,19 @@ def test_the_explorer_opens_the_file_and_retakes_it_with_an_edited_prompt(tmp_pa
     assert "reused" in explorer.panel.tree.value and explorer.record.understudy
     assert "Use no rain.\n</ins>" in explorer.panel.pane.children[0].value
     assert "story_generator" not in explorer.record.usage.by_agent
+
+
+def test_the_reviewed_run_replays_offline_and_is_the_sample_transcript():
+    real = studio.load_run(REAL / "reviewed/film.json")
+    replay = studio.Agency.load(REAL / "reviewed/team").retake(real, offline=True)
+    assert (replay.text, [each.sent_back for each in replay.reviews].count(True)) == (real.text, 2)
+    page = (packaged("docs") / "sample-transcript.md").read_text(encoding="utf-8")
+    assert all(line in page for line in real.text.splitlines() if not line.startswith("#"))
+
+
+def test_the_real_evaluation_is_scored_the_same_today_without_a_call():
+    saved = studio.load_evaluation(REAL / "casts/results")
+    assert {call.model for call in saved.full_usage.model_calls} == {"smollm3"}
+    keys = read_evaluation(REAL / "casts/casts.yml")
+    again = studio.evaluate(studio.Agency.load(REAL / "casts/worse_team"), **keys, baseline=saved)
+    assert (again.rates, again.usage.calls, saved.conclusion) == (saved.rates, 0, "worse")

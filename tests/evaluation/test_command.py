@@ -75,3 +75,8 @@ def test_a_mistake_in_the_file_is_named(evaluate, text, complaint):
 def test_a_score_in_percent_is_refused(evaluate):
     code, _, err = evaluate("inputs: [ant]\ncriteria: [x]", "--min-score", "80")
     assert code == 2 and "from 0 to 1" in err
+
+
+def test_a_place_that_cannot_be_saved_in_is_refused_before_any_run(evaluate):
+    code, _, err = evaluate("inputs: [ant]\ncriteria: [x]", "--save", "checks.py")
+    assert code == 2 and "Cannot write in checks.py" in err and "Evaluated" not in err

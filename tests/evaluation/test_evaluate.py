@@ -377,3 +377,14 @@ def test_text_stays_text_in_both_views():
     found = studio.evaluate(Agency(agent("parrot", echo)), [nasty], [refuse, nasty], judge=judge_against("x"))
     assert "<script>" not in found._repr_html_() and "&lt;script&gt;" in found._repr_html_()
     assert "\x1b" not in repr(found) + found._repr_html_()
+
+
+def test_a_judge_that_is_named_is_not_replaced_by_the_teams_model(monkeypatch):
+    with Loopback(lambda _: '{"decision": "approve"}') as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("STUDIO_MODEL", "small")
+        for judge in (None, "large"):
+            assert (
+                studio.evaluate(Agency(Agent("parrot", "Repeat.")), ["ant"], POLITE, judge=judge).score == 1
+            )
+        assert [request["model"] for request in server.requests] == ["small", "small", "small", "large"]

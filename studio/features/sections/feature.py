@@ -24,9 +24,11 @@ class Sections(StoredFeature):
             correction = str(last.text) if kind_of(last) == "correction" else ""
             parts = self.parts(task)
             is_whole = parts.offers.keys() >= set(parts.names)  # so there is nothing to ask of the model
-            request = request.with_settings(
-                reminder=parts.reminder(correction), is_remark=is_whole, hold_back=True
-            )
+            # Offered `(unchanged)`, a small model keeps the very section that it is asked to change. Such a
+            # model shows by having to be asked for its calls as JSON.
+            is_small = task.parent and any("by_schema" in note_of(each) for each in task.parent.history)
+            reminder = parts.reminder(correction, may_keep=not is_small or bool(parts.offers))
+            request = request.with_settings(reminder=reminder, is_remark=is_whole, hold_back=True)
         return await handler(request)
 
     async def acheck_answer(self, answer: Answer) -> None:

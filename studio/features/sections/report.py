@@ -13,6 +13,10 @@ from studio.features.shared.attachments import as_quote
 from studio.features.shared.stale import Stale, without_stale
 from studio.storage.reports import expand_references, without_attached
 
+WRITE_OUT = (
+    "Your last report was written before this task. "
+    "Write it again, changed so that every section agrees with the task."
+)
 OWN_ANSWER = ""  # in place of a worker's name, as the source of a section that the model kept
 
 
@@ -179,7 +183,7 @@ class ReportParts:
         offered = {name: offer.text for name, offer in self.offers.items()}
         return bool(sections) and not above and sections.items() <= offered.items()
 
-    def reminder(self, correction: str) -> str:
+    def reminder(self, correction: str, *, may_keep: bool) -> str:
         """Say what is left to write. This ends a request, because a small model heeds little else.
 
         `correction` is what the model was told about its last draft. A `## Section` in it is asked for again.
@@ -198,9 +202,8 @@ class ReportParts:
         elif self.earlier:
             words.append(f"Your report needs all its headings again: {listed(left)}")
         keepable = [name for name in left if name in self.earlier]
-        if keepable and UNCHANGED in correction + text_in(without_attached(self.in_hand[0])):
-            # It has just been told not to use the mark. Offered it here, a small model would use it again.
-            return f"{' '.join(words)}. Write each one out, changed so that it agrees with your task."
+        if keepable and not may_keep:
+            return f"{' '.join(words)}. {WRITE_OUT}"
         if keepable:
             return (
                 f"{' '.join(words)}\nYou may keep {', '.join(keepable)} from your last report: "
