@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -96,7 +97,9 @@ def criteria_in(given: Any) -> list[Criterion]:
 def read_evaluation(path: Path) -> dict[str, Any]:
     """Return the arguments for `evaluate` that a YAML file gives. An error names its line."""
     file, modules = YamlFile(path, FILE_KEYS, holds="evaluation"), dict[Path, ModuleType]()
-    keys = file.values(typed="repeat")
+    keys = file.values(typed="")
+    if re.fullmatch("[0-9]{1,9}", str(keys.get("repeat"))):
+        keys["repeat"] = int(keys["repeat"])
     try:
         for key in keys:
             if key not in FILE_KEYS:

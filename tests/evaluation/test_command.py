@@ -47,9 +47,8 @@ def test_a_gate_fails_if_its_sentences_were_not_judged(evaluate):
 
 
 def test_a_file_as_windows_saves_it_keeps_its_messages_as_text_and_its_context_typed(evaluate):
-    text = (
-        "\ufeffInputs:\n- message: 007\n  context: {customer: 7}\ncriteria: checks.py:has_seven\nrepeat: 2\n"
-    )
+    text = "\ufeffInputs:\n- message: 007\n  context: {customer: 7}\n"
+    text += "criteria: checks.py:has_seven\nrepeat: '2'\n"
     code, out, _ = evaluate(text.replace("\n", "\r\n"), "--min-score", "1")
     assert code == 0 and "2 of 2 runs" in out
 

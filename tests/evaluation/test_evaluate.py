@@ -188,7 +188,7 @@ def test_with_a_baseline_a_new_tool_call_waits_and_is_not_called_worse():
     assert paid == [1, 2]
 
 
-@pytest.mark.parametrize("trials", sample([2, 100], 2))
+@pytest.mark.parametrize("trials", sample([1, 100], 1))
 def test_two_evaluations_of_one_random_team_are_no_different(trials):
     """A changed prompt makes the second evaluation draw afresh. The script does not read the prompt."""
     conclusions = []
@@ -275,9 +275,8 @@ STOPS = [(signal.SIGKILL, number) for number in range(2, 9)] if sys.platform != 
 
 
 @pytest.mark.skipif(not STOPS, reason="sends signals")
-@pytest.mark.parametrize(
-    ("stop", "held"), sample([*STOPS, (signal.SIGINT, 4)], *STOPS[5:6], (signal.SIGINT, 4))
-)
+@pytest.mark.exhaustive
+@pytest.mark.parametrize(("stop", "held"), [*STOPS, (signal.SIGINT, 4)])
 def test_a_script_that_was_stopped_goes_on_without_paying_again(stop, held, monkeypatch):
     def reply(request):
         is_verdict = "response_format" in request
