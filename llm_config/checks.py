@@ -60,6 +60,14 @@ def has_changed(report: str, task: str, previous: str) -> None:
         raise ValueError(f"Nothing in it has changed. You were asked: {task.splitlines()[0]}")
 
 
+def old_name_is_gone(report: str, previous: str) -> None:
+    """A hero who has left the cast, as after a new name, is no longer in the story or its ending."""
+    for word in hero(previous):
+        uses = [it for it in ("Cast", "Story", "Ending") if re.search(rf"\b{word}\b", section(report, it))]
+        if uses and "Cast" not in uses:
+            raise ValueError(f"{word} is no longer in the cast, but is still named under ## {uses[0]}.")
+
+
 def scenes_follow_the_hero(report: str, task: str) -> None:
     """The scenes are about the hero of the script, which is attached to the director's task."""
     must_name(hero(task), report, "Scenes")

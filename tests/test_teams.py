@@ -56,7 +56,7 @@ def test_the_script_is_sent_back_once_and_the_director_gets_the_approved_one(ser
     ]
     assert first["story"] == film["story"]
     assert first["ending"] != film["ending"] == parts(sent_to(server, "director")[0][0])["ending"]
-    assert "follows from the story" in film["script_notes"]
+    assert "Second draft" in film["script_notes"]
     assert 500 <= len(run.text.split()) <= 650
 
 
@@ -74,9 +74,9 @@ def test_a_darker_ending_resumes_both_threads_and_keeps_the_rest(server):
 @pytest.mark.parametrize(
     ("idea", "words"),
     [
-        ("A robot who learns to paint", "is a robot who learns to paint"),
+        ("A robot who learns to paint", "“A robot who learns to paint”"),
         ("Two sisters inherit a failing bakery", "recipe"),
-        ("make a movie about a shy dentist", "being a shy dentist"),
+        ("make a movie about a shy dentist", "“a shy dentist”"),
         ("A film about Maria, a pilot who hates heights", "Maria"),
         ("dragons", "Dragons"),
         ("雪の中の郵便配達", "雪の中の郵便配達"),
@@ -96,14 +96,14 @@ def test_any_idea_gives_a_film_about_it_with_the_same_names_throughout(idea, wor
 def test_a_later_note_to_the_director_keeps_the_latest_ending():
     agency = Agency.load(FILM)
     dark = agency.run("Make the ending darker", agency.run(IDEA).thread_id)
-    scenes = parts(agency.run("Slow the scenes down", dark.thread_id).text)["scenes"]
-    assert scenes == parts(dark.text)["scenes"] + " Revised for the note “Slow the scenes down”"
+    text = agency.run("Slow the scenes down", dark.thread_id).text
+    assert parts(text) == parts(dark.text) and text.startswith("The understudy cannot act on the note")
 
 
 def test_an_idea_on_a_films_thread_is_a_note_and_says_how_to_get_another_film():
     agency = Agency.load(FILM)
     run = agency.run("Now a film about a detective", agency.run(IDEA).thread_id)
-    assert "start a new run" in parts(run.text)["script_notes"]
+    assert "start a new run" in run.text.splitlines()[0]
     assert "lamp room" in run.text.lower()
 
 
@@ -209,3 +209,13 @@ def test_a_team_in_which_everyone_messages_everyone_ends():
     run = Agency(agents[0], communication_flows=flows).run("Plan a picnic")
     assert run.state == "done"
     assert "Plan a picnic" in parts(run.text)["view"]
+
+
+def test_after_a_rename_the_short_team_sends_back_a_script_that_still_has_the_old_name():
+    criteria = Agency.load(FILM / "short").agents["executive_producer"].reviews["screenwriter"]
+    (check,) = [each for each in criteria if getattr(each, "__name__", "") == "old_name_is_gone"]
+    old = "## Story\nAlex climbs.\n## Ending\nAlex's luck holds.\n## Cast\n- **Alex** wants a raise."
+    with pytest.raises(ValueError, match="Alex is no longer in the cast.*## Ending"):
+        check(old.replace("Alex ", "Ignatius ").replace("**Alex", "**Ignatius"), old)
+    for report, previous in [(old, ""), (old, old), (old.replace("Alex", "Alexandra"), old)]:
+        assert check(report, previous) is None

@@ -11,6 +11,7 @@ check_output: ../checks.py:same_names_throughout
 reviews:
   screenwriter:
     - ../checks.py:has_changed
+    - ../checks.py:old_name_is_gone
     - ../checks.py:same_names_throughout
     - The ending follows from the story.
     - The script is about the idea in the task, and keeps each event and restriction that the task gives.

@@ -157,7 +157,7 @@ def test_the_explorer_takes_answers_and_changed_arguments(cashier, paid):
     assert explorer.record.answer.endswith("1002 False")
     (explorer := Explorer(cashier)).ask("Go")
     fill_and_press(explorer, "amount: 5")
-    assert "by name" in explorer.error and paid == []
+    assert "not JSON" in explorer.error and paid == []
     explorer.error = ""
     fill_and_press(explorer, '{"amount": 5}')
     assert paid == [("Ada", 5)]

@@ -409,7 +409,8 @@ def admission(chat: Chat, parts: list[Section]) -> str:
     owner = chat.recent[0].body if chat.is_note and chat.recent else ""
     if chat.stopped or not (is_same or owner.startswith(CANNOT.partition("{")[0])):
         return ""
-    return CANNOT.format("a review" if chat.ask.startswith(SENT_BACK) else f"the note “{chat.ask}”")
+    said = CANNOT.format("a review" if chat.ask.startswith(SENT_BACK) else f"the note “{chat.ask}”")
+    return f"{said} For a new idea, start a new run." if chat.phrases.idea_in(chat.ask) else said
 
 
 def shortened(chat: Chat, part: Section) -> Section | None:
