@@ -68,7 +68,7 @@ def test_env_is_made_and_edited_in_the_file_browser_as_lesson_00_says(tmp_path, 
         page.evaluate("jupyterapp.commands.execute('filebrowser:activate')")
         page.locator(".jp-BreadCrumbs-home").click()
         names = page.locator(".jp-DirListing-itemText")
-        expect(names).to_have_text(["docs", "llm_config", "notebooks", "studio"])
+        expect(names).to_have_text(["docs", "llm_config", "notebooks", "studio", "langgraph.json"])
         page.locator(".jp-DirListing-content").click(button="right", position={"x": 100, "y": 400})
         page.get_by_role("menuitem", name="New File").click()
         page.locator(".jp-DirListing-editor").fill(".env")
@@ -78,6 +78,11 @@ def test_env_is_made_and_edited_in_the_file_browser_as_lesson_00_says(tmp_path, 
         with page.expect_response(lambda reply: reply.request.method == "PUT" and "/.env" in reply.url):
             page.keyboard.press("ControlOrMeta+s")
     assert (tmp_path / ".env").read_text() == "STUDIO_MODEL=understudy"
+
+
+def test_a_copy_of_the_course_gets_the_checkouts_langgraph_json(tmp_path):
+    lab.copy_course(tmp_path)
+    assert (tmp_path / "langgraph.json").read_text() == (CHECKOUT / "langgraph.json").read_text()
 
 
 def test_a_checkout_is_opened_at_its_root_and_nothing_is_copied(launch, monkeypatch):

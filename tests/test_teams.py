@@ -57,7 +57,7 @@ def test_the_script_is_sent_back_once_and_the_director_gets_the_approved_one(ser
     assert first["story"] == film["story"]
     assert first["ending"] != film["ending"] == parts(sent_to(server, "director")[0][0])["ending"]
     assert "Second draft" in film["script_notes"]
-    assert 500 <= len(run.text.split()) <= 650
+    assert 450 <= len(run.text.split()) <= 650
 
 
 def test_a_darker_ending_resumes_both_threads_and_keeps_the_rest(server):

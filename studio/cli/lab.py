@@ -77,7 +77,7 @@ def copy_course(target: Path) -> int:
         del folders["llm_config"]  # the team is the learner's now: an agent they removed stays removed
     elif any(not (folders["llm_config"] / agent.name).exists() for agent in agents):
         raise UsageError(f"{target} holds a team of its own. Run `studio lab` in an empty folder.")
-    copies = {target / "langgraph.json": settings.packaged("langgraph.json")}
+    copies = {target / "langgraph.json": Path(__file__).with_name("langgraph.json")}
     for name, folder in folders.items():
         for source in sorted(folder.rglob("*")):
             parts = source.relative_to(folder).parts

@@ -153,7 +153,7 @@ def test_a_long_call_has_its_buttons_in_sight_and_the_whole_reason_is_sent(noteb
         expect(notebook.panel.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
 
     def reject():
-        notebook.panel.get_by_placeholder("If you reject it").press_sequentially("It is far too long")
+        notebook.panel.get_by_placeholder("To reject it").press_sequentially("It is far too long")
         notebook.press("Reject")
 
     notebook.while_busy(reject)
@@ -161,7 +161,7 @@ def test_a_long_call_has_its_buttons_in_sight_and_the_whole_reason_is_sent(noteb
 
 
 def test_a_reason_can_be_typed_as_soon_as_its_card_shows(notebook):
-    reason = notebook.panel.get_by_placeholder("If you reject it")
+    reason = notebook.panel.get_by_placeholder("To reject it")
     with notebook.patched("controller.list_runs", "slow_list_of_runs"):
         notebook.send("Post it")
         expect(notebook.panel.get_by_role("button", name="Reject", exact=True)).to_be_disabled()
