@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from studio.config import project, settings
-from studio.errors import UsageError, did_you_mean, if_slow
+from studio.errors import UsageError, did_you_mean, notify
 from studio.events import Event, Finished, Paused, Review, Unmet
 from studio.storage import labels, runs, saved
 from studio.storage.event_loop import aiterate, block_on, iterate
@@ -174,10 +174,13 @@ async def noticing_no_worker(polls: AsyncIterator[Any], thread_id: str) -> Async
     """Pass the polls on, and say so if the run stays queued, as it then may for ever."""
     run = await anext(polls)
     notice = f"Run {thread_id} is queued, and no worker has taken it yet. Is `studio worker` running?"
-    with if_slow(notice, NO_WORKER_SECONDS):
+    timer = asyncio.get_running_loop().call_later(NO_WORKER_SECONDS, notify, notice)
+    try:
         while run.row.state == "queued":
             yield run
             run = await anext(polls)
+    finally:
+        timer.cancel()
     yield run
     async for run in polls:
         yield run

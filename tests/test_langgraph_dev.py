@@ -2,7 +2,6 @@
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ import studio
 from studio.cli.lab import copy_course
 from studio.cli.starter import write_starter
 from tests.loopback import Loopback
+from tests.models.servers import free_port
 
 QUIET = {
     "LANGGRAPH_CLI_NO_ANALYTICS": "1",
@@ -26,9 +26,7 @@ QUIET = {
 
 @contextmanager
 def langgraph_dev(folder, **environment):
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
+    port = free_port()
     command = [Path(sys.executable).with_name("langgraph"), "dev", "--no-browser", "--port", str(port)]
     log = folder.with_suffix(".log")
     with log.open("wb") as output:

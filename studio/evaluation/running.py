@@ -90,7 +90,7 @@ async def prepare(
 ) -> "Evaluator":
     """Make the models, and refuse an input that would never become a run."""
     _, models = await read_settings(team)
-    for case in cases:
+    for case in {case.id: case for case in cases}.values():  # once, however often it is repeated
         entry = Request(case.message, None, case.recipient_agent).entry_in(team)
         if refusal := await refusal_of(team.agents[entry], case.text, case.context):
             raise UsageError(

@@ -95,16 +95,12 @@ class Scorer:
             return self.known[question]
         if self.budget and (reason := self.budget.begin_call()):
             raise RunFailed(reason)
-        request, start = (
-            [SystemMessage(judge.prompt_for([sentence])), judge.question(task, answer)],
-            time.time(),
-        )
+        request = [SystemMessage(judge.prompt_for([sentence])), judge.question(task, answer)]
+        start = time.time()
         raw = await self.model.ainvoke(request, schema=judge.SCHEMA)
+        made = fields_of_call("judge", raw, start)
         reply, ending, _ = repair(raw, [], may_call=False)
-        reason, made = (
-            judge.reason_in(response_for(reply, ending), [sentence]),
-            fields_of_call("judge", raw, start),
-        )
+        reason = judge.reason_in(response_for(reply, ending), [sentence])
         if self.budget:
             self.budget.spent.append(ModelCall(**made))
         async with connected() as connection:

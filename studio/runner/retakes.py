@@ -57,7 +57,7 @@ class Retake:
         saver.row.retake |= {"turns": self.turns}
         saver.row.source = source.thread_id
         saver.add_source(source.as_json())
-        return Recording(source, saver.row.thread_id, list(self.redo), self.offline, self.turns)
+        return recording_of(source, saver.row)
 
 
 async def resumed_recording(saver: Saver) -> Recording:
@@ -65,9 +65,13 @@ async def resumed_recording(saver: Saver) -> Recording:
     row = saver.row
     text = await runs.source_of(saver.connection, row.thread_id)
     source = await asyncio.to_thread(StoredRun.from_json, text, f"The source of {row.thread_id}")
-    return Recording(
-        source, row.thread_id, row.retake["redo"], row.retake["offline"], row.retake.get("turns")
-    )
+    return recording_of(source, row)
+
+
+def recording_of(source: StoredRun, row: runs.RunRow) -> Recording:
+    """Index a source with the options that are in its retake's row."""
+    options = row.retake
+    return Recording(source, row.thread_id, options["redo"], options["offline"], options.get("turns"))
 
 
 def context_of(recording: Recording, row: runs.RunRow) -> Any:

@@ -43,8 +43,9 @@ def summarise(record: Record, agent: str) -> AgentSummary:
     calls = [call for row in own for call in row.model_calls]
     paid = Usage(tuple(call for call in calls if not call.reused))
     # A verdict or a summary is asked for with a prompt of its own.
-    asides = [it for each in record.conversations for it in each.messages if it.review or it.prepares]
-    last = next((it for it in reversed(calls) if not any(it in each.model_calls for each in asides)), None)
+    messages = (message for each in record.conversations for message in each.messages)
+    asides = {call for it in messages if it.review or it.prepares for call in it.model_calls}
+    last = next((call for call in reversed(calls) if call not in asides), None)
     return AgentSummary(
         prompt=last.system_prompt if last else "",
         reports=reports,

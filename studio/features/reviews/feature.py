@@ -82,9 +82,9 @@ class Reviews(StoredFeature):
         given += joined(received_with(self.turn, then, first.call))
         report = report_in(last.result) if last.result else ""
 
+        offered = {"task": given, "previous": report_before(task.history, first)}
         for function in criteria:
             if callable(function):
-                offered = {"task": given, "previous": report_before(task.history, first)}
                 reason = await self.refusal(function, str(first.call.agent), report, offered)
                 if reason:
                     return verdict(ModelResponse(AIMessage(reason)), task, review, reason, name_of(function))
