@@ -16,6 +16,7 @@ SCENE_LIST = re.compile(
 DAY = re.compile(
     rf"\bday (\d{{1,3}})[*: ]{{1,8}}{SCENE_LIST.pattern}", re.IGNORECASE
 )  # as in "Day 1: scene 2"
+NEW_ENDING = re.compile(r"\b(?:another|different|new) ending\b", re.IGNORECASE)
 SCENE_RANGE = re.compile(r"(\d+)(?:(?: to | ?[-–] ?)(\d+))?")
 
 
@@ -36,6 +37,17 @@ def scenes(report: str) -> dict[int, str]:
     """Return each scene's text by its number."""
     _, *parts = SCENE_START.split(section(report, "Scenes"))
     return {int(number): text for number, text in zip(parts[::2], parts[1::2], strict=True)}
+
+
+def ending(report: str) -> str:
+    """Return a script's ending, or a plan's last scene."""
+    return section(report, "Ending") or ["", *scenes(report).values()][-1]
+
+
+def word_runs(text: str) -> set[str]:
+    """Return each run of eight words in a text. Two texts seldom share one by chance."""
+    words = re.findall(r"\w+", text)
+    return {" ".join(words[at : at + 8]) for at in range(len(words) - 7)}
 
 
 def must_name(name: list[str], report: str, heading: str) -> None:
@@ -61,11 +73,28 @@ def has_changed(report: str, task: str, previous: str) -> None:
 
 
 def old_name_is_gone(report: str, previous: str) -> None:
-    """A hero who has left the cast, as after a new name, is no longer in the story or its ending."""
+    """A hero who has left the cast, as after a new name, is named in no other section."""
+    headings = re.findall(r"(?m)^## ([\w ]+)$", report)
     for word in hero(previous):
-        uses = [it for it in ("Cast", "Story", "Ending") if re.search(rf"\b{word}\b", section(report, it))]
-        if uses and "Cast" not in uses:
-            raise ValueError(f"{word} is no longer in the cast, but is still named under ## {uses[0]}.")
+        uses = [f"## {it}" for it in headings if re.search(rf"\b{word}\b", section(report, it))]
+        if uses and "## Cast" not in uses:
+            raise ValueError(
+                f"{word} is no longer in the cast, but is still named under {' and '.join(uses)}. "
+                f"Use the cast's name in place of {word}."
+            )
+
+
+def old_ending_is_gone(report: str, task: str, previous: str) -> None:
+    """Asked for a new ending, a small model puts it in front of the old one, or keeps the last scene."""
+    if not NEW_ENDING.search(task):
+        return
+    old = word_runs(ending(previous)) - word_runs(task)
+    for sentence in re.split(r"(?<=[.!?])\s|\n", ending(report)):
+        if word_runs(sentence) & old:
+            raise ValueError(
+                f'This is left from the old ending: "{sentence.strip()}" Take it out, '
+                f"and end as you were asked: {task.splitlines()[0]}"
+            )
 
 
 def scenes_follow_the_hero(report: str, task: str) -> None:

@@ -211,11 +211,32 @@ def test_a_team_in_which_everyone_messages_everyone_ends():
     assert "Plan a picnic" in parts(run.text)["view"]
 
 
-def test_after_a_rename_the_short_team_sends_back_a_script_that_still_has_the_old_name():
-    criteria = Agency.load(FILM / "short").agents["executive_producer"].reviews["screenwriter"]
-    (check,) = [each for each in criteria if getattr(each, "__name__", "") == "old_name_is_gone"]
-    old = "## Story\nAlex climbs.\n## Ending\nAlex's luck holds.\n## Cast\n- **Alex** wants a raise."
-    with pytest.raises(ValueError, match="Alex is no longer in the cast.*## Ending"):
-        check(old.replace("Alex ", "Ignatius ").replace("**Alex", "**Ignatius"), old)
+def criterion(worker, name):
+    criteria = Agency.load(FILM / "short").agents["executive_producer"].reviews[worker]
+    return next(each for each in criteria if getattr(each, "__name__", "") == name)
+
+
+@pytest.mark.parametrize("heading", ["Title", "Concept", "Story", "Ending", "Script notes"])
+def test_after_a_rename_the_short_team_sends_back_a_script_that_still_has_the_old_name(heading):
+    check = criterion("screenwriter", "old_name_is_gone")
+    old = f"## {heading}\nAlex's luck holds.\n## Cast\n- **Alex** wants a raise."
+    with pytest.raises(ValueError, match=f"Alex is no longer in the cast.*## {heading}"):
+        check(old.replace("**Alex", "**Ignatius"), old)
     for report, previous in [(old, ""), (old, old), (old.replace("Alex", "Alexandra"), old)]:
         assert check(report, previous) is None
+
+
+@pytest.mark.parametrize(
+    ("worker", "start"), [("screenwriter", "## Ending\n"), ("director", "## Scenes\n1. He rows.\n2. ")]
+)
+def test_asked_for_a_new_ending_the_short_team_sends_back_what_is_left_of_the_old_one(worker, start):
+    check, note = criterion(worker, "old_ending_is_gone"), "A new ending, please: he swims home."
+    left = "With the lake full again, the whole town cheers him."
+    both = f"{start}He swims home. {left}"
+    with pytest.raises(ValueError, match=f'"{left}" Take it out.*he swims home'):
+        check(both, note, start + left)
+
+    assert check(f"{start}He swims home.", note, start + left) is None
+    assert check(both, "Call him Ignatius.", start + left) is None
+    assert check(both, f"{note} Keep this line: {left}", start + left) is None
+    assert check(both, note, "") is None

@@ -1,7 +1,7 @@
 name: character_creator
-description: Writes the cast of a story. Its brief is one short sentence.
+description: Casts the two biggest parts of a story, in one line each. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
-temperature: 0.7
+temperature: 0.4
 config: {prompt_cache_key: character_creator, reasoning_effort: none}
 receives: [story_generator]
 sections: [Cast]
@@ -12,4 +12,4 @@ system_prompt: |
 
   Report format: this heading and two short bullets, in under 50 words. Do not repeat the story.
   ## Cast
-  - **<name from the story>** wants <one thing>, and <one habit that the camera can see>.
+  - **Name** wants one thing, and has one habit that the camera can see.

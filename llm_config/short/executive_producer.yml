@@ -12,11 +12,13 @@ reviews:
   screenwriter:
     - ../checks.py:has_changed
     - ../checks.py:old_name_is_gone
+    - ../checks.py:old_ending_is_gone
     - ../checks.py:same_names_throughout
     - The ending follows from the story.
     - The script is about the idea in the task, and keeps each event and restriction that the task gives.
   director:
     - ../checks.py:scenes_follow_the_hero
+    - ../checks.py:old_ending_is_gone
     - ../checks.py:schedule_names_real_scenes
     - ../checks.py:each_scene_has_one_day
     - The last scene shows the script's ending.

@@ -1,5 +1,5 @@
 name: scene_planner
-description: Breaks a script into numbered scenes. Its brief is one short sentence.
+description: Lists a script's few scenes, in one line each. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
 temperature: 0.4
 config: {prompt_cache_key: scene_planner, reasoning_effort: none}

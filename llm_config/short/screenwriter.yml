@@ -1,5 +1,5 @@
 name: screenwriter
-description: Writes the script, and owns its story, ending and cast. Its brief is one short sentence.
+description: Writes a script of a few lines, and owns its story, ending and cast. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
 temperature: 0
 config: {prompt_cache_key: screenwriter, reasoning_effort: none}

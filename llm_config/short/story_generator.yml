@@ -1,7 +1,7 @@
 name: story_generator
-description: Writes the story of a short film from an idea. Its brief is one short sentence.
+description: Pitches the story of a short film in one paragraph. Its brief is one short sentence.
 model: openai:gpt-5.4-mini
-temperature: 0.9
+temperature: 0.5
 config: {prompt_cache_key: story_generator, reasoning_effort: none}
 receives: [task]
 system_prompt: |
@@ -11,9 +11,11 @@ system_prompt: |
   Quality bar: one hero with a name wants one thing, and something stands in the way.
 
   Report format: these four headings, word for word, and nothing else, in under 120 words.
-  The concept is one sentence, and so is the ending. The story is one short paragraph that begins with the hero's name.
-  It stops at the hardest moment, so that only the ending says how it turns out.
   ## Title
+  A few words.
   ## Concept
+  One sentence.
   ## Story
+  Three sentences that begin with the hero's name, and then one question about how it will end.
   ## Ending
+  One sentence that answers that question.

@@ -323,11 +323,3 @@ def test_a_criterion_is_given_the_threads_previous_report():
 
     assert [each.met for each in run.reviews] == [True, False, True]
     assert "Nothing has changed." in said(writer, "user")[-1]
-
-
-@pytest.mark.parametrize(("first", "is_offered"), [([WRITE], True), (["No call.", '{"task": "Go."}'], False)])
-def test_where_calls_are_asked_for_as_json_a_worker_is_told_to_write_its_revision_out(first, is_offered):
-    drafts = ["## Day\nSoon", "## Day\nMonday"]
-    agency, _, writer = team([*first, "Done."], drafts, writer={"sections": ["Day"]}, must_call="writer")
-    assert agency.run("Go").state == "done"
-    assert ("(unchanged)" in said(writer, "user")[-1]) == is_offered

@@ -40,7 +40,9 @@ def ask_for_arguments(required: RequiredCalls, spawned: Mapping[str, str]) -> Qu
         schema["required"].append("thread_id")
     how = f"Reply with its arguments alone, in JSON: {json.dumps(schema)}"
     if tool.agent and required.roles[tool.agent].agent.receives and not is_open:
-        is_revision = required.due == required.chosen or known.get("thread_id")
+        # Asked to brief a stale step again, it copies its old brief, with all that is out of date in it.
+        is_redone = required.due in required.stale and required.due in required.optional
+        is_revision = required.due == required.chosen or known.get("thread_id") or is_redone
         how = f"{required.due} already has the texts that it needs. {CHANGE if is_revision else BRIEF}"
     return f"Now call {required.due}. {required.purpose(str(required.due))}\n{how}", schema
 

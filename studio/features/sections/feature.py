@@ -24,10 +24,9 @@ class Sections(StoredFeature):
             correction = str(last.text) if kind_of(last) == "correction" else ""
             parts = self.parts(task)
             is_whole = parts.offers.keys() >= set(parts.names)  # so there is nothing to ask of the model
-            # Offered `(unchanged)`, a small model keeps the very section that it is asked to change. Such a
-            # model shows by having to be asked for its calls as JSON.
-            is_small = task.parent and any("by_schema" in note_of(each) for each in task.parent.history)
-            reminder = parts.reminder(correction, may_keep=not is_small or bool(parts.offers))
+            # A small model shows by having to be asked for its calls as JSON.
+            seen = (message for each in (task, *task.callers) for message in each.history)
+            reminder = parts.reminder(correction, is_small=any("by_schema" in note_of(it) for it in seen))
             request = request.with_settings(reminder=reminder, is_remark=is_whole, hold_back=True)
         return await handler(request)
 

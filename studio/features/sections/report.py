@@ -54,6 +54,8 @@ class ReportParts:
         ]
         self.is_later = bool(answers)
         self.earlier = self._earlier(answers)
+        # The sections that it has left to a worker, or kept, in any report so far.
+        self.put_in = {name for at in answers for name in note_of(history[at]).get("filled", ())}
 
     def _sections_from(self, source: str, attempt: sources.Attempt) -> dict[str, str]:
         """Find our sections in a worker's report. It has none if it can be read in two ways."""
@@ -183,7 +185,7 @@ class ReportParts:
         offered = {name: offer.text for name, offer in self.offers.items()}
         return bool(sections) and not above and sections.items() <= offered.items()
 
-    def reminder(self, correction: str, *, may_keep: bool) -> str:
+    def reminder(self, correction: str, *, is_small: bool) -> str:
         """Say what is left to write. This ends a request, because a small model heeds little else.
 
         `correction` is what the model was told about its last draft. A `## Section` in it is asked for again.
@@ -202,8 +204,10 @@ class ReportParts:
         elif self.earlier:
             words.append(f"Your report needs all its headings again: {listed(left)}")
         keepable = [name for name in left if name in self.earlier]
-        if keepable and not may_keep:
-            return f"{' '.join(words)}. {WRITE_OUT}"
+        if is_small:  # Offered `(unchanged)`, it keeps the very section that it should change.
+            if keepable and not self.offers:
+                return f"{' '.join(words)}. {WRITE_OUT}"
+            keepable = [name for name in keepable if name in self.put_in]
         if keepable:
             return (
                 f"{' '.join(words)}\nYou may keep {', '.join(keepable)} from your last report: "
