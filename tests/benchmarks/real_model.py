@@ -1,6 +1,6 @@
 """The film studio on a real model: `uv run --group real-model python -m tests.benchmarks.real_model PART`.
 
-    short  three films by the short team, each followed by a note from a second process
+    short  six films by the short team, each followed by a note from a second process
     full   one film by the full-size team
     judge  the producer's verdicts on sound and defective reports. See judge.py.
 
@@ -24,9 +24,14 @@ from tests.models.servers import ollama
 
 # No prompt was tuned on these. Tune on others, or the table stops meaning anything.
 SHORT = {
-    "A boy builds a raft to cross the lake": "New ending: the raft sinks, and he swims home.",
-    "A window cleaner sees a burglary on the tenth floor": "Rename the hero to Ignatius.",
-    "A school caretaker finds a fox in the gym": "Fewer scenes, please: only two.",
+    "A girl enters her grandfather's pumpkin in the county fair": (
+        "New ending: the pumpkin comes last, and they make soup of it."
+    ),
+    "A beekeeper's swarm settles on the town hall clock": "Rename the hero to Ottoline.",
+    "A postman has one letter left and no address": "Fewer scenes, please: only two.",
+    "A lifeguard is afraid of the deep end": "New ending: the lifeguard never goes in, and resigns.",
+    "A taxi driver finds a cello on the back seat": "Rename the hero to Barnaby.",
+    "A librarian is locked in overnight": "Fewer scenes, please: only two.",
 }
 FULL = {"A night baker finds a stranger asleep in her shop, and does not call the police": None}
 TEAM = settings.packaged("llm_config")
