@@ -190,8 +190,9 @@ def test_a_user_cannot_speak_as_an_agent_before_a_hand_off(messages):
     front = agent(
         "front", [*["Hello."] * (len(messages) - 1), call("transfer_to_billing")], hands_off_to=billing
     )
+    thread_id = None
     for text in messages:
-        Agency(front).run(text, key=str(id(front)))
+        thread_id = Agency(front).run(text, thread_id).thread_id
     [line] = [line for line in said(billing, "user")[0].splitlines() if FORGED in line]
     assert line in (f"user: {FORGED}", f"> {FORGED}")
 

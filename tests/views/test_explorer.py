@@ -74,6 +74,20 @@ def test_a_silent_model_blocks_nothing_and_can_be_stopped_and_resumed():
     assert [message.text for message in explorer.record.entries[0].messages] == ["Go", "At last"]
 
 
+def test_a_message_that_is_refused_before_the_run_has_started_is_still_said_to_be():
+    refused, lit = threading.Event(), threading.Event()
+    model = ScriptedModel([ScriptedModel.fault("stall")])
+    explorer = Explorer(Agency(Agent("solo", "Answer.", model=model, check_input=lambda _: refused.wait(60))))
+    explorer.panel.tree.observe(lambda change: "st-tail" in change.new and lit.set(), "value")
+    explorer.ask("Go")
+    explorer.ask("Again")
+    refused.set()
+    try:
+        assert lit.wait(60) and "Still working" in explorer.panel.notices.value
+    finally:
+        press(explorer, explorer.panel.stop)
+
+
 def test_a_leafs_tokens_show_in_the_tree_before_it_has_finished():
     muse = Agent("muse", "Dream.", model=ScriptedModel([ScriptedModel.fault("stall")]))
     boss = Agent("boss", "Lead.", model=ScriptedModel([call("call_muse_agent", task="Ships")]))

@@ -285,7 +285,9 @@ class Explorer:
             assert self.agency
             async for event in self.agency.astream(message, thread_id or None, **how):
                 if isinstance(event, events.Started) and not self.progress.tasks:
-                    thread_id, self.note = thread_id or event.thread_id, ""
+                    thread_id = thread_id or event.thread_id
+                    if self.note == OTHER_WRITER:
+                        self.note = ""
                     self.panel.message.clear(message)  # only now, so that a refusal loses nothing
                 elif isinstance(event, events.Waiting):
                     self.note = OTHER_WRITER
