@@ -1,14 +1,27 @@
 """The explorer with no browser: its real widgets are clicked, on a real database."""
 
 import asyncio
+import re
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from studio import Agency, Agent, ConfigError, Explorer, ScriptedModel, UnknownThread, UsageError, load_run
+from studio import (
+    Agency,
+    Agent,
+    ConfigError,
+    Explorer,
+    ScriptedModel,
+    UnknownThread,
+    UsageError,
+    list_runs,
+    load_run,
+)
 from studio.views.captions import UNDERSTUDY
 from studio.views.diagrams import sequence
 from studio.views.html import page, run_bundle
+from tests.durability.processes import until
 
 call = ScriptedModel.call
 
@@ -86,6 +99,26 @@ def test_a_message_that_is_refused_before_the_run_has_started_is_still_said_to_b
         assert lit.wait(60) and "Still working" in explorer.panel.notices.value
     finally:
         press(explorer, explorer.panel.stop)
+
+
+def test_a_run_that_is_at_work_elsewhere_is_followed_to_its_end():
+    asked, released = threading.Event(), threading.Event()
+
+    async def held(request):
+        asked.set()
+        await asyncio.to_thread(released.wait, 60)
+        return "Done elsewhere"
+
+    agency = solo([held])
+    with ThreadPoolExecutor() as pool:
+        pool.submit(agency.run, "Go")
+        try:
+            assert asked.wait(60)
+            explorer = Explorer(agency, list_runs()[0].thread_id)
+            assert explorer.wait(60) and explorer.record.state == "running"
+        finally:
+            released.set()
+    until(lambda: explorer.record.state == "done" and "Done elsewhere" in pane(explorer), "the answer")
 
 
 def test_a_leafs_tokens_show_in_the_tree_before_it_has_finished():
@@ -345,6 +378,13 @@ def test_the_answer_of_a_second_entry_comes_into_sight():
     explorer.panel.recipient.value = "bob"
     send(explorer, "And you?")
     assert "I am bob." in pane(explorer)
+
+
+def test_folded_tasks_are_numbered_in_order_though_their_words_are_the_same():
+    agency = solo(["Yes"] * 4)
+    for _ in range(4):
+        run = agency.run("Again", key="four tasks")
+    assert re.findall(r"<summary>Task (\d+)", page(run.record).partition("<article")[2]) == ["1", "2", "3"]
 
 
 def test_the_page_folds_each_task_but_the_last():
